@@ -1,0 +1,117 @@
+// Package schema is the one source of the tools' JSON Schemas: the model sees them and package
+// validate checks them.
+package schema
+
+import (
+	"fmt"
+	"path"
+	"strconv"
+)
+
+// The tools' names.
+const (
+	Shell    = "shell"
+	ShellJob = "shell_job"
+)
+
+// Options are the facts in force that a definition states. Times are seconds.
+type Options struct {
+	Shell            string
+	DefaultTimeout   float64 // 0 is no limit
+	MaxTimeout       float64
+	IdleTimeout      float64 // 0 is off
+	Clamp            bool    // a timeout over the ceiling is cut, not refused
+	AllowUnlimited   bool    // a timeout of 0 is no limit
+	VerbatimArgs     bool
+	IgnoreUnknown    bool // unknown keys are let through
+	Jobs             bool
+	TimeoutsMakeJobs bool
+	Persistent       bool
+}
+
+// A Tool is a definition that belongs to no provider.
+type Tool struct {
+	Name, Description string
+	Parameters        map[string]any // a JSON Schema
+}
+
+type object = map[string]any
+
+// Tools returns the definitions, with shell first.
+func Tools(o Options) []Tool {
+	if o.Jobs {
+		return []Tool{shellTool(o), jobTool(o)}
+	}
+	return []Tool{shellTool(o)}
+}
+
+func shellTool(o Options) Tool {
+	properties := object{
+		"command": property("string", "The command line."),
+		"args": object{"type": "array", "items": object{"type": "string"}, "description": "Appended to the command, " +
+			either(o.VerbatimArgs, "joined with spaces.", "each as one literal word.")},
+		"timeout": timeout(o, "Time limit in seconds. Overrides the default for this one call."),
+		"cwd":     property("string", "Working directory for this call."),
+	}
+	if o.Jobs {
+		properties["background"] = property("boolean", "Return a job at once, for servers and long work. See shell_job.")
+		properties["tty"] = property("boolean", "Give it a terminal. With background, for REPLs and prompts.")
+	}
+	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
+		either(o.Persistent, "The working directory and exported variables carry over between calls. ",
+			"Each call gets a fresh shell. ") +
+		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
+	if o.IdleTimeout > 0 {
+		description += " It is stopped if it prints nothing for " + format(o.IdleTimeout) + " s."
+	}
+	return Tool{Shell, description, parameters(o, properties, "command")}
+}
+
+func jobTool(o Options) Tool {
+	return Tool{
+		ShellJob, "Work with a job that the shell tool started. Each action returns the job's new output.",
+		parameters(o, object{
+			"action": object{
+				"type": "string", "enum": []string{"list", "read", "wait", "write", "stop"},
+				"description": "wait blocks until the job ends or until matches. stop ends all its processes.",
+			},
+			"job": property("string", "The job's id. Required except for list."),
+			"input": property("string",
+				`For write: text for the job's input. End a line with \n. \u0004 is Ctrl-D, and with tty \u0003 is Ctrl-C.`),
+			"until":   property("string", "For wait and write: return once new output matches this regular expression."),
+			"timeout": timeout(o, "For wait and write: seconds to wait. The job keeps running."),
+		}, "action"),
+	}
+}
+
+// timeout gives the range in words too, since some providers take no minimum or maximum.
+func timeout(o Options, purpose string) object {
+	description := fmt.Sprintf("%s Default: %s. Maximum: %s%s.%s", purpose,
+		either(o.DefaultTimeout == 0, "no limit", format(o.DefaultTimeout)), format(o.MaxTimeout),
+		either(o.Clamp, " (more is cut to that)", ""), either(o.AllowUnlimited, " 0 means no limit.", ""))
+	p := property("number", description)
+	p[either(o.AllowUnlimited, "minimum", "exclusiveMinimum")] = 0
+	if !o.Clamp {
+		p["maximum"] = o.MaxTimeout
+	}
+	return p
+}
+
+func parameters(o Options, properties object, required string) object {
+	return object{
+		"type": "object", "properties": properties, "required": []string{required}, "additionalProperties": o.IgnoreUnknown,
+	}
+}
+
+func property(kind, description string) object {
+	return object{"type": kind, "description": description}
+}
+
+func either(condition bool, yes, no string) string {
+	if condition {
+		return yes
+	}
+	return no
+}
+
+func format(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }

@@ -1,0 +1,68 @@
+package validate
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// synonyms are the names that other shell tools use, in lower case and without separators.
+var synonyms = map[string][]string{
+	"command":    {"cmd", "cmdline", "commandline", "script", "code", "shell", "bash", "run"},
+	"args":       {"argv", "arguments", "params", "parameters"},
+	"timeout":    {"timelimit", "deadline", "maxtime", "seconds", "duration", "waitms"},
+	"cwd":        {"dir", "directory", "folder", "path", "workdir", "workingdir", "workingdirectory"},
+	"background": {"bg", "async", "detach", "isbackground", "runinbackground"},
+	"tty":        {"terminal", "interactive"},
+	"action":     {"op", "operation"},
+	"job":        {"id", "jobid", "pid"},
+	"input":      {"stdin", "text", "data", "chars"},
+	"until":      {"pattern", "regex", "match", "waitfor"},
+}
+
+// unknownKeys describes the first few keys that the tool does not have, and lists the ones they stood for.
+func (t *tool) unknownKeys(args arguments) (problems []problem, meant []string) {
+	for _, key := range slices.Sorted(maps.Keys(args)) {
+		if t.properties[key] != nil || len(problems) == maxProblems {
+			continue
+		}
+		plain := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(fmt.Sprintf("%.60s", key)))
+		name := t.nearest(plain)
+		meant = append(meant, name)
+		problems = append(problems, problem{key, fmt.Sprintf("%s has no argument %s. %s",
+			t.name, show(key), t.replacement(name, plain, args[key]))})
+	}
+	return problems, meant
+}
+
+func (t *tool) names() []string { return slices.Sorted(maps.Keys(t.properties)) }
+
+// nearest returns the argument that a key most likely stands for, or "".
+func (t *tool) nearest(key string) string {
+	for _, name := range t.names() {
+		if slices.Contains(synonyms[name], key) || name == "timeout" && strings.Contains(key, name) {
+			return name
+		}
+	}
+	for _, name := range t.names() {
+		if levenshtein.ComputeDistance(key, name) <= min(2, len(name)/3) {
+			return name
+		}
+	}
+	return ""
+}
+
+func (t *tool) replacement(name, key string, value any) string {
+	switch {
+	case name == "":
+		return "Its arguments are " + strings.Join(t.names(), ", ") + "."
+	case name == "timeout":
+		return t.renamedTimeout(key, value)
+	case show(value) == encode(value) && t.schema.Properties[name].Validate(value) == nil:
+		return fmt.Sprintf("Send %q: %s instead.", name, show(value))
+	}
+	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.schema.Properties[name].Types[0])
+}

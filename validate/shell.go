@@ -1,0 +1,113 @@
+package validate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"shellhelper/schema"
+)
+
+const (
+	maxText = 1 << 20
+	// maxParsed bounds the parser's recursion.
+	maxParsed = 64 << 10
+)
+
+// A ShellCall is a valid call of the shell tool.
+type ShellCall struct {
+	Common
+	Command         string   // what the shell runs, with the args appended
+	Args            []string // as they were sent
+	Cwd             string
+	Background, TTY bool
+}
+
+// Shell checks the arguments of the shell tool, given as a JSON object or as a JSON string that holds one.
+func (v *Validator) Shell(raw []byte) (ShellCall, *Refusal) {
+	args, common, refusal := v.tools[schema.Shell].check(raw)
+	if refusal != nil {
+		return ShellCall{}, refusal
+	}
+	call := ShellCall{Common: common, Command: args.text("command"), Cwd: args.text("cwd")}
+	if v.options.Jobs {
+		call.Background, call.TTY = args["background"] == true, args["tty"] == true
+	}
+	words, _ := args["args"].([]any)
+	for _, word := range words {
+		call.Args = append(call.Args, word.(string))
+	}
+	if p := v.fault(call); p.text != "" {
+		return ShellCall{}, refuse(p)
+	}
+	if len(call.Args) > 0 {
+		call.Command = v.join(call.Command, call.Args)
+	}
+	return call, nil
+}
+
+// fault finds what the schema cannot express.
+func (v *Validator) fault(call ShellCall) problem {
+	hasNUL := func(text string) bool { return strings.Contains(text, "\x00") }
+	nul := func(name string) problem {
+		return problem{name, fmt.Sprintf(`%q holds a NUL character, which no shell can take. `+
+			`To print one, use an escape, as in {"command": "printf '\\0'"}.`, name)}
+	}
+	size := len(call.Command) + len(call.Args) + len(strings.Join(call.Args, ""))
+	quoted := len(call.Args) > 0 && !v.options.VerbatimArgs
+	switch {
+	case strings.TrimSpace(call.Command) == "":
+		return problem{"command", `"command" is blank. Send the command line to run, as in {"command": "ls -la"}.`}
+	case hasNUL(call.Command):
+		return nul("command")
+	case slices.ContainsFunc(call.Args, hasNUL):
+		return nul("args")
+	case hasNUL(call.Cwd):
+		return problem{"cwd", `"cwd" holds a NUL character, which no folder's name can.`}
+	case size > maxText:
+		return problem{"command", fmt.Sprintf(
+			"The command is %d bytes, and the most is %d (1 MiB). Split it over several calls.", size, maxText)}
+	case quoted && len(call.Command) > maxParsed:
+		return problem{"args", `A "command" over 64 KiB cannot take "args". Write those words into "command".`}
+	case quoted && !takesWords(call.Command):
+		return problem{"args", `"args" are appended as words of the last command, but "command" does not end in one ` +
+			`(it ends in an operator, a comment, a heredoc or an open quote, say). Write those words into "command".`}
+	}
+	return problem{}
+}
+
+func trimEnd(command string) string { return strings.TrimRight(command, " \t\r\n") }
+
+func (v *Validator) join(command string, args []string) string {
+	if v.options.VerbatimArgs {
+		return command + " " + strings.Join(args, " ")
+	}
+	words := []string{trimEnd(command)}
+	for _, arg := range args {
+		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+	}
+	return strings.Join(words, " ")
+}
+
+// takesWords reports whether a word appended to command would be an argument of its last command.
+func takesWords(command string) bool {
+	command = trimEnd(command) + " "
+	file, err := syntax.NewParser().Parse(strings.NewReader(command+"'word'"), "")
+	if err != nil {
+		return false
+	}
+	isAppended := func(word syntax.Node) bool { return word.Pos().Offset() == uint(len(command)) }
+	found := false
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch n := node.(type) {
+		case *syntax.CallExpr:
+			found = found || len(n.Args) > 1 && isAppended(n.Args[len(n.Args)-1])
+		case *syntax.DeclClause:
+			found = found || len(n.Args) > 0 && isAppended(n.Args[len(n.Args)-1])
+		}
+		return !found
+	})
+	return found
+}

@@ -1,0 +1,94 @@
+package validate
+
+import (
+	"encoding/json"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// tame rewrites a literal that would panic or stall the schema library, keeping its sign and
+// whether it is zero.
+func tame(n json.Number) json.Number {
+	literal := strings.ToLower(n.String())
+	digits, _, hasExponent := strings.Cut(literal, "e")
+	if !hasExponent && len(literal) <= 40 {
+		return n
+	}
+	value, _ := n.Float64()
+	size := min(math.Abs(value), 1e308)
+	if strings.ContainsAny(digits, "123456789") {
+		size = max(size, 1e-308)
+	}
+	return json.Number(format(math.Copysign(size, value)))
+}
+
+func format(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }
+
+func (t *tool) timeoutRange() string {
+	text := "a number of seconds greater than 0 and at most " + format(t.options.MaxTimeout)
+	if t.options.AllowUnlimited {
+		text += ", or 0 for no limit"
+	}
+	return text
+}
+
+func (t *tool) inRange(seconds float64) bool { return seconds > 0 && seconds <= t.options.MaxTimeout }
+
+func (t *tool) badTimeout(value any) string {
+	text := fmt.Sprintf(`"timeout" must be %s, but it is %s. `, t.timeoutRange(), show(value))
+	_, isText := value.(string)
+	switch seconds := asSeconds(value, 1); {
+	case isText && t.inRange(seconds):
+		return text + fmt.Sprintf(`Send the number %[1]s, without quotes: "timeout": %[1]s.`, format(seconds))
+	case t.looksLikeMilliseconds(seconds):
+		return text + fmt.Sprintf(`The unit is seconds. If that was milliseconds, it looks like %[1]s: send "timeout": %[1]s. `+
+			`The most is "timeout": %[2]s.`, format(seconds/1000), format(t.options.MaxTimeout))
+	case seconds > t.options.MaxTimeout:
+		return text + fmt.Sprintf(`Send "timeout": %s or less.`, format(t.options.MaxTimeout))
+	}
+	return text + fmt.Sprintf(`Leave it out for the default, or send one such as "timeout": %s.`, t.someTimeout())
+}
+
+func (t *tool) someTimeout() string { return format(min(60, t.options.MaxTimeout)) }
+
+func (t *tool) looksLikeMilliseconds(n float64) bool {
+	return !t.inRange(n) && t.inRange(n/1000) && math.Mod(n, 500) == 0
+}
+
+// asSeconds reads what a model may have meant: a count of units, or a text such as "2m". It returns NaN otherwise.
+func asSeconds(value any, unit float64) float64 {
+	text, isText := value.(string)
+	if n, isNumber := value.(json.Number); isNumber {
+		text = tame(n).String()
+	}
+	if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
+		return n * unit
+	}
+	if d, err := time.ParseDuration(text); isText && err == nil {
+		return d.Seconds()
+	}
+	return math.NaN()
+}
+
+// renamedTimeout gives the timeout that a key such as timeout_ms stood for.
+func (t *tool) renamedTimeout(key string, value any) string {
+	unit := 1.0
+	switch {
+	case strings.HasSuffix(key, "ms") || strings.Contains(key, "milli") || strings.Contains(key, "msec"):
+		unit = 0.001
+	case strings.Contains(key, "min"):
+		unit = 60
+	}
+	seconds := asSeconds(value, unit)
+	if t.looksLikeMilliseconds(seconds) && unit == 1 {
+		seconds /= 1000
+	}
+	suggestion := t.someTimeout()
+	if seconds > 0 {
+		suggestion = format(min(seconds, t.options.MaxTimeout))
+	}
+	return fmt.Sprintf(`Send "timeout": %s instead (%s).`, suggestion, t.timeoutRange())
+}
