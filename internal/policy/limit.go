@@ -1,0 +1,59 @@
+package policy
+
+import (
+	"time"
+)
+
+// A Limit is the time that a command gets.
+type Limit struct {
+	Seconds   float64  // 0 is no limit
+	Requested *float64 // what the call or its session asked for
+	Source    string
+	Clamped   bool
+}
+
+// CallLimit returns the call's timeout, else the session's, else the static one. Each may be nil for "not given".
+func (s *Settings) CallLimit(call, session *float64) Limit {
+	switch {
+	case call != nil:
+		return capped(call, "call", s.MaxTimeout, s.AllowUnlimited)
+	case session != nil:
+		return capped(session, "session", s.MaxTimeout, s.AllowUnlimited)
+	}
+	return Limit{Seconds: s.DefaultTimeout, Source: "default"}
+}
+
+// JobLimit returns how long a job may live, given its call's timeout.
+func (s *Settings) JobLimit(call *float64) Limit {
+	switch {
+	case call == nil:
+		return Limit{Seconds: s.MaxJobTime, Source: "default"}
+	case *call == 0:
+		return capped(call, "call", s.MaxJobTime, false)
+	}
+	return capped(call, "call", min(s.MaxTimeout, s.MaxJobTime), false)
+}
+
+func capped(asked *float64, source string, ceiling float64, unlimited bool) Limit {
+	if *asked > ceiling || *asked == 0 && !unlimited {
+		return Limit{Seconds: ceiling, Requested: asked, Source: source, Clamped: true}
+	}
+	return Limit{Seconds: *asked, Requested: asked, Source: source}
+}
+
+// CheckSeconds returns an error unless a session's time, which may be nil, is in range.
+func CheckSeconds(name string, value *float64, low float64) error {
+	if value == nil {
+		return nil
+	}
+	var unused float64
+	return seconds(&unused, 0, low, year).named(name, "").assign(*value, "session")
+}
+
+// Duration converts seconds. No positive time rounds to zero, which would mean no limit.
+func Duration(seconds float64) time.Duration {
+	if seconds <= 0 {
+		return 0
+	}
+	return max(time.Millisecond, time.Duration(seconds*float64(time.Second)))
+}

@@ -1,0 +1,112 @@
+package policy
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+
+	"github.com/BurntSushi/toml"
+	"github.com/agnivade/levenshtein"
+)
+
+const maxConfigSize = 1 << 20
+
+// Bind adds every setting to flags, with --config and --settings-base64. The function that it
+// returns gives the settings in force once flags is parsed.
+func Bind(flags *flag.FlagSet) func() (*Settings, error) {
+	s := Defaults()
+	config := flags.String("config", "", "")
+	packed := flags.String("settings-base64", "", "")
+	fromFlags := map[string]any{}
+	for _, setting := range s.All {
+		note := func(text string) error {
+			value := setting.fromFlag(text)
+			if earlier, isList := fromFlags[setting.Name].([]any); isList {
+				value = append(earlier, value.([]any)...)
+			}
+			fromFlags[setting.Name] = value
+			return nil
+		}
+		if _, isToggle := setting.Value().(bool); isToggle {
+			flags.BoolFunc(setting.Flag(), "", note)
+		} else {
+			flags.Func(setting.Flag(), "", note)
+		}
+	}
+	return func() (*Settings, error) { return s, s.load(*config, *packed, fromFlags) }
+}
+
+func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
+	keywords, err := unpack(packed)
+	if err != nil {
+		return err
+	}
+	if name, given := keywords["config"].(string); given {
+		config = name
+		delete(keywords, "config")
+	}
+	fromFile, err := readConfig(config)
+	if err != nil {
+		return fmt.Errorf("cannot read the config file %q: %w", config, err)
+	}
+	err = errors.Join(s.apply(fromFile, "file "+config), s.apply(keywords, "keyword"), s.apply(fromFlags, "flag"))
+	if err == nil && s.OnTimeout == "background" && !s.Jobs {
+		return errors.New(`cannot use on_timeout = "background" with jobs = false: it must be "kill"`)
+	}
+	return err
+}
+
+// unpack reads a client's keywords. They travel as URL-safe base64 of a JSON object, which passes
+// unchanged through any number of shells.
+func unpack(packed string) (keywords map[string]any, err error) {
+	data, err := base64.URLEncoding.DecodeString(packed)
+	if err == nil && packed != "" {
+		err = json.Unmarshal(data, &keywords)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot use --settings-base64: it must be URL-safe base64 of a JSON object: %w", err)
+	}
+	return keywords, nil
+}
+
+func readConfig(name string) (values map[string]any, err error) {
+	if name == "" {
+		return nil, nil
+	}
+	file, err := os.Open(absolute(name))
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, maxConfigSize+1))
+	switch {
+	case err != nil:
+		return nil, errors.Unwrap(err)
+	case len(data) > maxConfigSize:
+		return nil, errors.New("it is over 1 MiB")
+	}
+	return values, toml.Unmarshal(data, &values)
+}
+
+func (s *Settings) apply(values map[string]any, source string) error {
+	var problems []error
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		nearest := slices.MinFunc(s.All, func(a, b *Setting) int {
+			return levenshtein.ComputeDistance(name, a.Name) - levenshtein.ComputeDistance(name, b.Name)
+		})
+		if nearest.Name == name {
+			problems = append(problems, nearest.assign(values[name], source))
+			continue
+		}
+		problems = append(problems, fmt.Errorf(
+			"cannot use %s = %s (%s): there is no such setting; the nearest is %s, and shellhelper serve --help lists them all",
+			name, Show(values[name]), source, nearest.Name))
+	}
+	return errors.Join(problems...)
+}

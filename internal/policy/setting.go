@@ -1,0 +1,179 @@
+package policy
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A Setting describes one field of Settings.
+type Setting struct {
+	Name, Help string
+	Accepts    string
+	Source     string // where its value came from
+	Value      func() any
+	set        func(value any) bool
+	fromFlag   func(text string) any
+}
+
+func (s *Setting) named(name, help string) *Setting {
+	s.Name, s.Help = name, help
+	return s
+}
+
+// Flag returns the setting's name on the command line, without the dashes in front.
+func (s *Setting) Flag() string { return strings.ReplaceAll(s.Name, "_", "-") }
+
+func (s *Setting) assign(value any, source string) error {
+	if !s.set(value) {
+		return fmt.Errorf("cannot use %s = %s (%s): it must be %s", s.Name, Show(value), source, s.Accepts)
+	}
+	s.Source = source
+	return nil
+}
+
+// Show writes a value as a config file would.
+func Show(value any) string {
+	switch v := value.(type) {
+	case string:
+		return strconv.Quote(v)
+	case float64:
+		return strconv.FormatFloat(v, 'g', 15, 64)
+	case []string:
+		return showList(v)
+	case []any:
+		return showList(v)
+	}
+	return fmt.Sprint(value)
+}
+
+func showList[T any](items []T) string {
+	shown := make([]string, len(items))
+	for i, item := range items {
+		shown[i] = Show(item)
+	}
+	return "[" + strings.Join(shown, ", ") + "]"
+}
+
+// define makes a setting whose convert takes a value as TOML or JSON decode it.
+func define[T any](field *T, initial T, accepts string, convert func(any) (T, bool)) *Setting {
+	*field = initial
+	return &Setting{
+		Accepts: accepts, Source: "default",
+		Value:    func() any { return *field },
+		fromFlag: func(text string) any { return text },
+		set: func(value any) bool {
+			converted, ok := convert(value)
+			if ok {
+				*field = converted
+			}
+			return ok
+		},
+	}
+}
+
+func number[T int | float64](field *T, initial, low, high T, noun string) *Setting {
+	s := define(field, initial, fmt.Sprintf("%s from %s to %s", noun, Show(low), Show(high)), func(value any) (T, bool) {
+		n := math.NaN()
+		switch v := value.(type) {
+		case int64:
+			n = float64(v)
+		case float64:
+			n = v
+		}
+		return T(n), n >= float64(low) && n <= float64(high) && float64(T(n)) == n
+	})
+	s.fromFlag = func(text string) any {
+		if n, err := strconv.ParseFloat(text, 64); err == nil {
+			return n
+		}
+		return text
+	}
+	return s
+}
+
+func seconds(field *float64, initial, low, high float64) *Setting {
+	return number(field, initial, low, high, "a number of seconds")
+}
+
+func count(field *int, initial, low, high int) *Setting {
+	return number(field, initial, low, high, "a whole number")
+}
+
+func toggle(field *bool, initial bool) *Setting {
+	s := define(field, initial, "true or false", func(value any) (bool, bool) {
+		on, ok := value.(bool)
+		return on, ok
+	})
+	s.fromFlag = func(text string) any {
+		if on, err := strconv.ParseBool(text); err == nil {
+			return on
+		}
+		return text
+	}
+	return s
+}
+
+func choice(field *string, initial, other string) *Setting {
+	return define(field, initial, Show(initial)+" or "+Show(other), func(value any) (string, bool) {
+		text, _ := value.(string)
+		return text, text == initial || text == other
+	})
+}
+
+func program(field *string, initial string) *Setting {
+	return define(field, initial, "a program's name or path", func(value any) (string, bool) {
+		name, _ := value.(string)
+		if strings.Contains(name, "/") {
+			name = absolute(name)
+		}
+		return name, name != ""
+	})
+}
+
+func file(field *string, initial string) *Setting {
+	return define(field, initial, "a path", func(value any) (string, bool) {
+		name, ok := value.(string)
+		if name != "" {
+			name = absolute(name)
+		}
+		return name, ok
+	})
+}
+
+// absolute also expands ~, which no shell does for a config file or a Python keyword.
+func absolute(name string) string {
+	if rest, found := strings.CutPrefix(name, "~/"); found {
+		home, _ := os.UserHomeDir()
+		name = filepath.Join(home, rest)
+	}
+	name, _ = filepath.Abs(name)
+	return name
+}
+
+func patterns(field *[]string, initial []string) *Setting {
+	s := define(field, initial, `a list of name patterns, such as ["*_TOKEN"]`, func(value any) ([]string, bool) {
+		items, ok := value.([]any)
+		list := make([]string, len(items))
+		for i, item := range items {
+			list[i], _ = item.(string)
+		}
+		return list, ok && !slices.ContainsFunc(list, func(pattern string) bool {
+			_, err := path.Match(pattern, "")
+			return pattern == "" || err != nil
+		})
+	})
+	s.fromFlag = func(text string) any {
+		items := []any{}
+		for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
+			items = append(items, item)
+		}
+		return items
+	}
+	return s
+}

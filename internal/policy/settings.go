@@ -1,0 +1,106 @@
+// Package policy holds the operator's settings, and decides which limit applies to a call.
+package policy
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+)
+
+// year bounds the times that have no tighter bound, so that none overflows a time.Duration.
+const year = 365 * 24 * 60 * 60
+
+// Settings are the values in force. Times are seconds.
+type Settings struct {
+	DefaultTimeout, MaxTimeout, IdleTimeout, KillGrace, MaxJobTime float64
+	MaxOutput, MaxSpill, MaxConcurrent                             int
+	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
+	Shell, AuditLog, TranscriptDir                                 string
+	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	EnvDeny, EnvAllow                                              []string
+
+	// All describes each of the above, in the order in which they are documented.
+	All []*Setting
+}
+
+var providerKeys = []string{
+	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_API_KEY",
+	"CEREBRAS_API_KEY", "CO_API_KEY", "COHERE_API_KEY", "DASHSCOPE_API_KEY", "DEEPSEEK_API_KEY", "FIREWORKS_API_KEY",
+	"GEMINI_API_KEY", "GOOGLE_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "OPENAI_ADMIN_KEY",
+	"OPENAI_API_KEY", "OPENROUTER_API_KEY", "PERPLEXITY_API_KEY", "TOGETHER_API_KEY", "XAI_API_KEY",
+}
+
+// Defaults is the one definition of the settings. Flags, file keys and Python keywords all come from it.
+func Defaults() *Settings {
+	s := &Settings{}
+	s.All = []*Setting{
+		seconds(&s.DefaultTimeout, 120, 0, year).
+			named("default_timeout", "The limit for a call that asks for none. 0 is no limit. Never cut to the ceiling."),
+		seconds(&s.MaxTimeout, 1800, 1, 86400).
+			named("max_timeout", "The ceiling on what a call or a session may ask for."),
+		choice(&s.OverMax, "refuse", "clamp").
+			named("over_max", "What happens to a call that asks for more than the ceiling."),
+		toggle(&s.AllowUnlimited, false).
+			named("allow_unlimited", "Let a call's timeout of 0 mean no limit."),
+		seconds(&s.IdleTimeout, 0, 0, year).
+			named("idle_timeout", "Stop a call that prints nothing for this long. 0 is off."),
+		seconds(&s.KillGrace, 2, 0, 3600).
+			named("kill_grace", "The time from SIGTERM to SIGKILL."),
+		program(&s.Shell, defaultShell()).
+			named("shell", "A POSIX shell. It is not run as a login shell."),
+		choice(&s.ArgsMode, "quoted", "verbatim").
+			named("args_mode", "Whether each of args is one literal word, or they are joined with spaces."),
+		choice(&s.UnknownArguments, "refuse", "ignore").
+			named("unknown_arguments", "What happens to a key that the tool does not have. An ignored key is named in the text."),
+		count(&s.MaxOutput, 32768, 1, 1<<28).
+			named("max_output", "Bytes kept per stream, half from its head and half from its tail."),
+		count(&s.MaxSpill, 64<<20, 0, 1<<40).
+			named("max_spill", "Bytes of a cut stream saved to a file. 0 is off. All files together hold 16 times this."),
+		toggle(&s.MergeStreams, false).
+			named("merge_streams", "Use one pipe for both streams, which keeps their exact order."),
+		patterns(&s.EnvDeny, providerKeys).
+			named("env_deny", "Inherited variables that are withheld from commands."),
+		patterns(&s.EnvAllow, []string{}).
+			named("env_allow", "Exceptions to env_deny."),
+		count(&s.MaxConcurrent, 256, 1, 100_000).
+			named("max_concurrent", "Running calls and jobs. One more is refused at once."),
+		toggle(&s.Jobs, true).
+			named("jobs", "Offer background, tty and the shell_job tool."),
+		seconds(&s.MaxJobTime, 14400, 0.001, year).
+			named("max_job_time", "How long a job, or a child left running, may live."),
+		choice(&s.OnTimeout, "kill", "background").
+			named("on_timeout", "Whether a command that reaches its deadline is ended or becomes a job."),
+		file(&s.AuditLog, "").
+			named("audit_log", "A JSON Lines file that records every command."),
+		file(&s.TranscriptDir, defaultTranscriptDir()).
+			named("transcript_dir", "The folder for the newest 100 transcripts. Empty is off."),
+		toggle(&s.StopOnEOF, false).
+			named("stop_on_eof", "End all commands as soon as stdin ends. The Python client sets it."),
+	}
+	return s
+}
+
+// Values returns the settings by name.
+func (s *Settings) Values() map[string]any {
+	values := map[string]any{}
+	for _, setting := range s.All {
+		values[setting.Name] = setting.Value()
+	}
+	return values
+}
+
+func defaultShell() string {
+	if _, err := exec.LookPath("bash"); err == nil {
+		return "bash"
+	}
+	return "sh"
+}
+
+func defaultTranscriptDir() string {
+	cache, err := os.UserCacheDir()
+	if err != nil { // a container often has no HOME
+		return filepath.Join(os.TempDir(), "shellhelper-transcripts-"+strconv.Itoa(os.Getuid()))
+	}
+	return filepath.Join(cache, "shellhelper", "transcripts")
+}
