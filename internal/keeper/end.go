@@ -1,0 +1,121 @@
+package keeper
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	checkEvery = 20 * time.Millisecond
+	// flushTime is how long a spared filter may outlast everything that fed it.
+	flushTime = 500 * time.Millisecond
+	// SIGKILL is repeated until killPatience has passed with nothing new to kill, or killLimit in all.
+	killPatience = time.Second
+	killLimit    = 5 * time.Second
+	// freezeRounds bounds the chase of a tree that forks while it is being stopped.
+	freezeRounds = 4
+)
+
+// An Ending says what it took to end a tree. It is zero for one that ended by itself.
+type Ending struct {
+	Killed    []Process // by pid and name
+	Forced    bool      // SIGTERM was not enough
+	Survivors []Process // nor was SIGKILL
+	Stuck     bool      // the tree was not seen to be empty
+	Crashed   bool      // the keeper was killed
+}
+
+// clean reports whether the keeper is fit for another command.
+func (e Ending) clean() bool { return !e.Stuck && !e.Crashed }
+
+// end stops every process in tree. emptyWithin waits for the tree to be empty, and outputs are the
+// pipes that the helper reads.
+func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, outputs []int) Ending {
+	frozen := freeze(tree)
+	spared := map[identity]proc{}
+	for _, p := range frozen {
+		if isFinalFilter(p, outputs) {
+			spared[p.identity] = p
+		} else {
+			p.signal(unix.SIGTERM)
+		}
+	}
+	for _, p := range slices.Backward(frozen) {
+		p.signal(unix.SIGCONT)
+	}
+	ending := Ending{Killed: brief(frozen)}
+	if awaitGrace(tree, emptyWithin, grace, spared) {
+		return ending
+	}
+	if ending.Forced, ending.Stuck = kill(tree, emptyWithin); ending.Stuck {
+		ending.Survivors = brief(tree.list(maxListed))
+	}
+	return ending
+}
+
+// freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
+func freeze(tree *scope) []proc {
+	var frozen []proc
+	seen := map[identity]bool{}
+	for range freezeRounds {
+		before := len(frozen)
+		tree.walk(func(p proc) bool {
+			if !seen[p.identity] {
+				seen[p.identity] = true
+				p.signal(unix.SIGSTOP)
+				frozen = append(frozen, p)
+			}
+			return true
+		})
+		if len(frozen) == before {
+			break
+		}
+	}
+	return frozen
+}
+
+// awaitGrace reports whether the tree emptied within grace. A spared filter that outlasts its
+// input, such as tail -f, gets its SIGTERM here.
+func awaitGrace(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, spared map[identity]proc) bool {
+	deadline, fed := time.Now().Add(grace), time.Now()
+	feeds := func(p proc) bool { return spared[p.identity] == proc{} }
+	for !emptyWithin(min(checkEvery, time.Until(deadline))) {
+		switch {
+		case time.Now().After(deadline):
+			return false
+		case len(spared) == 0:
+		case slices.ContainsFunc(tree.list(len(spared)+1), feeds):
+			fed = time.Now()
+		case time.Since(fed) > min(flushTime, grace/2):
+			for p := range maps.Values(spared) {
+				p.signal(unix.SIGTERM)
+			}
+			clear(spared)
+		}
+	}
+	return true
+}
+
+func kill(tree *scope, emptyWithin func(time.Duration) bool) (forced, stuck bool) {
+	start, progress := time.Now(), time.Now()
+	killed := map[identity]bool{}
+	for time.Since(progress) < killPatience && time.Since(start) < killLimit {
+		frozen := freeze(tree)
+		for _, p := range frozen {
+			if p.signal(unix.SIGKILL) && !killed[p.identity] {
+				killed[p.identity], progress = true, time.Now()
+			}
+		}
+		// A process that forks and exits in a loop slips past a walk, and is caught by trying often.
+		if len(frozen) == 0 {
+			progress = time.Now()
+		}
+		if emptyWithin(time.Millisecond) {
+			return len(killed) > 0, false
+		}
+	}
+	return len(killed) > 0, true
+}
