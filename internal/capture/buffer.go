@@ -1,0 +1,97 @@
+// Package capture keeps the head and tail of a command's output in bounded memory, and saves a cut
+// stream to a file.
+package capture
+
+import (
+	"slices"
+	"unicode/utf8"
+)
+
+// Kept is what remains of a stretch of output. Tail is empty unless bytes were dropped.
+type Kept struct {
+	Head, Tail string
+	Bytes      int64 // all that was written
+	Dropped    int64
+	File       string // holds the first FileBytes bytes, if any were dropped
+	FileBytes  int64
+	FileLost   bool // the file could not be written
+}
+
+// A buffer holds the first and last limit/2 bytes that were written to it.
+type buffer struct {
+	limit int
+	store *Store
+	data  []byte // the head, then at least the tail
+	total int64
+	spill *spill
+}
+
+func (b *buffer) write(p []byte) {
+	if b.spill == nil && b.total+int64(len(p)) > int64(b.limit) {
+		b.spill = b.store.create()
+		b.spill.write(b.data)
+	}
+	b.total += int64(len(p))
+	if b.spill == nil {
+		b.data = append(b.data, p...)
+		return
+	}
+	b.spill.write(p)
+	head := b.limit / 2
+	tail := b.limit - head
+	missing := max(0, head-len(b.data))
+	b.data, p = append(b.data, p[:missing]...), p[missing:]
+	switch {
+	case len(p) >= tail:
+		b.data, p = b.data[:head], p[len(p)-tail:]
+	case len(b.data) >= head+2*tail: // moving the tail only now and then keeps the cost linear
+		b.data = slices.Delete(b.data, head, len(b.data)-tail)
+	}
+	b.data = append(b.data, p...)
+}
+
+// take returns what is kept and empties the buffer.
+func (b *buffer) take() Kept {
+	kept := Kept{Bytes: b.total}
+	head, tail := b.data, []byte(nil)
+	if b.spill != nil {
+		head, tail = b.data[:b.limit/2], b.data[len(b.data)-(b.limit-b.limit/2):]
+		head = head[:wholeRunes(head)]
+		for range utf8.UTFMax - 1 {
+			if len(tail) > 0 && !utf8.RuneStart(tail[0]) {
+				tail = tail[1:]
+			}
+		}
+		kept.File, kept.FileBytes, kept.FileLost = b.spill.finish()
+	}
+	kept.Head, kept.Tail = string(head), string(tail)
+	kept.Dropped = b.total - int64(len(head)+len(tail))
+	*b = buffer{limit: b.limit, store: b.store}
+	return kept
+}
+
+// readAt fills p from offset, or from the next byte that is still to be had. It returns the offset after what it read.
+func (b *buffer) readAt(p []byte, offset int64) (n int, next int64) {
+	head := int64(min(b.limit/2, len(b.data)))
+	tailStart := b.total - (int64(len(b.data)) - head)
+	if offset < head {
+		n = copy(p, b.data[offset:head])
+	} else if offset < tailStart {
+		n = b.spill.readAt(p, offset)
+	}
+	if n == 0 {
+		offset = max(offset, tailStart)
+		n = copy(p, b.data[head+offset-tailStart:])
+	}
+	return n, offset + int64(n)
+}
+
+// wholeRunes returns the length of p without an unfinished character at its end.
+func wholeRunes(p []byte) int {
+	for i := len(p) - 1; i >= max(0, len(p)-utf8.UTFMax+1); i-- {
+		if utf8.RuneStart(p[i]) && !utf8.FullRune(p[i:]) {
+			return i
+		}
+	}
+	return len(p)
+}

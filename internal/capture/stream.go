@@ -1,0 +1,113 @@
+package capture
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"syscall"
+)
+
+const (
+	chunkSize = 64 << 10
+	// pipeMax is the most that a pipe holds, unless its owner has raised the system's limit.
+	pipeMax = 1 << 20
+)
+
+// Chunks are shared, so that a silent command holds none.
+var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
+
+// A Stream drains one of a command's outputs for as long as anything writes to it.
+type Stream struct {
+	conn   syscall.RawConn // nil for an output that does not exist
+	onData func([]byte)
+
+	mu      sync.Mutex // guards the rest, and orders reads
+	buffer  buffer
+	taken   int64  // bytes that Take has returned
+	partial []byte // the start of a character, held back until it is whole
+	ended   bool
+}
+
+// Follow reads file, which must not block and may be nil, until the caller closes it. It keeps
+// limit bytes, and shows each piece to onData, which must not keep it.
+func Follow(file *os.File, limit int, store *Store, onData func([]byte)) *Stream {
+	s := &Stream{onData: onData, buffer: buffer{limit: limit, store: store}}
+	if s.conn, _ = file.SyscallConn(); s.conn != nil {
+		go func() { _ = s.conn.Read(s.drain) }()
+	}
+	return s
+}
+
+// drain reads until it would block, and reports whether the output has ended.
+func (s *Stream) drain(fd uintptr) bool {
+	for {
+		s.mu.Lock()
+		n, ended := s.read(fd), s.ended
+		s.mu.Unlock()
+		if n == 0 {
+			return ended
+		}
+	}
+}
+
+// read takes in one chunk and returns its size. The caller holds mu.
+func (s *Stream) read(fd uintptr) int {
+	if s.ended {
+		return 0
+	}
+	chunk := chunks.Get().(*[chunkSize]byte)
+	defer chunks.Put(chunk)
+	held := copy(chunk[:], s.partial)
+	n, err := syscall.Read(int(fd), chunk[held:])
+	if n <= 0 {
+		s.ended = !errors.Is(err, syscall.EAGAIN) // a terminal ends with EIO
+		return 0
+	}
+	data := chunk[:held+n]
+	whole := wholeRunes(data)
+	s.partial = append(s.partial[:0], data[whole:]...)
+	s.accept(data[:whole])
+	return n
+}
+
+func (s *Stream) accept(data []byte) {
+	if len(data) > 0 {
+		s.buffer.write(data)
+		s.onData(data)
+	}
+}
+
+// Flush takes in all that has been written so far, without waiting for whoever may write more.
+// With last, the stream ends there.
+func (s *Stream) Flush(last bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.conn != nil && !s.ended {
+		_ = s.conn.Control(func(fd uintptr) {
+			for total, n := 0, 1; n > 0 && total < pipeMax; total += n {
+				n = s.read(fd)
+			}
+		})
+	}
+	if last {
+		s.accept(s.partial)
+		s.partial, s.ended = nil, true
+	}
+}
+
+// Take returns the output that no earlier Take has.
+func (s *Stream) Take() Kept {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.taken += s.buffer.total
+	return s.buffer.take()
+}
+
+// Peek fills p with output that is yet to be taken, from offset on, and returns the offset to go on
+// from. It skips what is neither in memory nor in the spill file.
+func (s *Stream) Peek(p []byte, offset int64) (n int, next int64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	n, next = s.buffer.readAt(p, max(0, offset-s.taken))
+	return n, s.taken + next
+}

@@ -1,0 +1,186 @@
+package explain
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"shellhelper/internal/outcome"
+)
+
+// Levers are what this caller can do. A message offers nothing else.
+type Levers struct {
+	Ceiling   float64
+	Unlimited bool
+	Jobs      bool
+	JobTime   float64 // how long a job, or a child left running, may live
+}
+
+// Suggestion returns the larger timeout to retry with, or 0 if none would help. The steps are
+// large because each retry repeats the work.
+func Suggestion(o outcome.Outcome, l Levers) float64 {
+	if o.Cause != outcome.Timeout || o.Job != "" || o.Limit.Seconds >= l.Ceiling {
+		return 0
+	}
+	return min(l.Ceiling, max(60, math.Ceil(10*o.Limit.Seconds)))
+}
+
+// Call returns the notes on a call of the shell tool.
+func Call(o outcome.Outcome, l Levers) []string {
+	notes := Clamped(o.Limit)
+	switch {
+	case o.Cause == outcome.Running:
+		return append(notes, started(o, l)...)
+	case o.Stopped():
+		return slices.Concat(notes, stopped(o), nextMove(o, l))
+	case !o.Succeeded():
+		notes = append(notes, exit(o))
+		if slices.ContainsFunc(o.Args, timeoutWord().MatchString) {
+			notes = append(notes, fmt.Sprintf(`"args" are passed to the command, so "timeout" there sets no limit. `+
+				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
+		}
+	}
+	return append(notes, leftRunning(o, l)...)
+}
+
+// Clamped says so if a limit was cut.
+func Clamped(limit outcome.Limit) []string {
+	if !limit.Clamped {
+		return nil
+	}
+	asked := exact(*limit.Requested) + " s"
+	if *limit.Requested == 0 {
+		asked = "no limit"
+	}
+	return []string{fmt.Sprintf("The %s's timeout (%s) was clamped to the ceiling of %s s.",
+		limit.Source, asked, exact(limit.Seconds))}
+}
+
+func exit(o outcome.Outcome) string {
+	signal := o.Signal + o.LikelySignal
+	hint := ""
+	if signal == "SIGKILL" {
+		hint = " The system sends it when memory runs out."
+	}
+	switch {
+	case o.Signal != "":
+		return "The command was ended by " + signal + ", which this tool did not send." + hint
+	case signal != "":
+		return fmt.Sprintf("Exit code %d, which likely means %s. This tool did not send it.%s", *o.ExitCode, signal, hint)
+	}
+	return fmt.Sprintf("Exit code %d.", *o.ExitCode)
+}
+
+// stopped says which limit fired, and what was seen just before the tree was ended.
+func stopped(o outcome.Outcome) []string {
+	why := map[outcome.Cause]string{
+		outcome.Timeout:   fmt.Sprintf("Timed out after %s s (the %s).", exact(o.Limit.Seconds), limitName(o.Limit)),
+		outcome.Idle:      fmt.Sprintf("Stopped after %s s with no output (the idle limit).", exact(o.IdleLimit)),
+		outcome.Budget:    fmt.Sprintf("Stopped after %s: the session's time budget ran out.", about(o.Duration)),
+		outcome.Cancelled: fmt.Sprintf("Cancelled after %s.", about(o.Duration)),
+		outcome.Crashed:   fmt.Sprintf("Crashed after %s: the command's parent process was killed.", about(o.Duration)),
+	}[o.Cause] + " The command partly ran and was ended, so check its effects before you repeat it."
+	if o.Cause == outcome.Timeout || o.Cause == outcome.Budget {
+		why += " It had been silent for " + about(o.Silent) + "."
+	}
+	notes := []string{why}
+	if len(o.Processes) > 0 {
+		notes = append(notes, "Still at work then: "+list(o.Processes)+".")
+	}
+	return append(notes, cleanUp(o)...)
+}
+
+func limitName(limit outcome.Limit) string {
+	return map[string]string{
+		"call": "timeout of this call", "session": "session's default timeout", "default": "default timeout",
+	}[limit.Source]
+}
+
+func leftRunning(o outcome.Outcome, l Levers) []string {
+	switch {
+	case len(o.Processes) == 0:
+		return nil
+	case o.Job != "":
+		return []string{"Still running: " + list(o.Processes) + ".", "It goes on as " + jobHandle(o.Job, l.JobTime)}
+	}
+	return []string{fmt.Sprintf("Still running: %s. Its output is discarded, and it is ended with this session or after %s s. "+
+		"To end it sooner, kill its pid.", list(o.Processes), exact(l.JobTime))}
+}
+
+// timeoutWord matches an item of args that tries to set a limit, and timeoutCommand a use of timeout(1).
+var (
+	timeoutWord    = lazy(`(?i)^\s*timeout(\s*$|[\s=:]+\d)`)
+	timeoutCommand = lazy(`(^|[\s;&|(/'"])g?timeout'?[\s=]+(-\S+\s+([A-Z]+\s+)?)*['"]?[\d.$]`)
+)
+
+// lazy keeps the cost of compiling out of every keeper's start.
+func lazy(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+func nextMove(o outcome.Outcome, l Levers) []string {
+	switch o.Cause {
+	case outcome.Timeout:
+		notes := append(diagnosis(o, l), moreTime(o, l))
+		if timeoutCommand().MatchString(o.Command) {
+			notes = append(notes, `"timeout N" in the command or in args cannot lift this limit: only the timeout argument raises it.`)
+		}
+		return notes
+	case outcome.Idle:
+		move := "A larger timeout changes nothing here. Make the command print its progress (a verbose flag, no pipe into tail)"
+		if l.Jobs {
+			move += `, or run it with "background": true, where silence is allowed`
+		}
+		return append(diagnosis(o, l), move+".")
+	case outcome.Budget:
+		return []string{"A larger timeout changes nothing here. " + noMoreCalls}
+	case outcome.Crashed:
+		return []string{"Other calls are not affected. Do not signal $PPID or processes that you did not start."}
+	}
+	return nil
+}
+
+// diagnosis names what more time would not cure.
+func diagnosis(o outcome.Outcome, l Levers) []string {
+	if i := slices.IndexFunc(o.Processes, func(p outcome.Process) bool { return len(p.Ports) > 0 }); i >= 0 {
+		how := `End the command with " >server.log 2>&1 &" to leave it running in the background.`
+		if l.Jobs {
+			how = `Run it with "background": true.`
+		}
+		return []string{fmt.Sprintf("%s is a server %s. If the command waits for it to exit, more time will not help. %s",
+			Brief(o.Processes[i].Name), listening(o.Processes[i]), how)}
+	}
+	waitsForInput := func(p outcome.Process) bool { return p.State == "input" }
+	doesMore := func(p outcome.Process) bool { return p.State != "input" && p.State != "child" }
+	if !slices.ContainsFunc(o.Processes, waitsForInput) || slices.ContainsFunc(o.Processes, doesMore) {
+		return nil
+	}
+	move := "If it waits for an answer, more time will not help. Pipe the answer in or use a flag that skips the prompt"
+	if l.Jobs {
+		move += `, or run it with "background": true, "tty": true and answer with shell_job`
+	}
+	return []string{move + "."}
+}
+
+func moreTime(o outcome.Outcome, l Levers) string {
+	if next := Suggestion(o, l); next > 0 {
+		move := fmt.Sprintf(`If it needs more time, retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).`,
+			exact(next), exact(l.Ceiling))
+		if o.BudgetLeft > 0 && o.BudgetLeft < next {
+			move += " The session has only " + about(o.BudgetLeft) + " left."
+		}
+		return move
+	}
+	var moves []string
+	if l.Unlimited {
+		moves = append(moves, `retry with "timeout": 0 for no limit`)
+	}
+	if l.Jobs && l.JobTime > o.Limit.Seconds {
+		moves = append(moves, fmt.Sprintf(`run it with "background": true and no timeout, as a job of up to %s s`, exact(l.JobTime)))
+	}
+	return fmt.Sprintf("The ceiling is %s s, so a larger timeout cannot give it more. Instead, %s.",
+		exact(l.Ceiling), strings.Join(append(moves, "split the work into shorter commands"), ", or "))
+}

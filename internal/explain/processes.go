@@ -1,0 +1,72 @@
+package explain
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"shellhelper/internal/outcome"
+)
+
+const maxNamed = 6
+
+var activities = map[string]string{
+	"computing": "computing",
+	"sleeping":  "sleeping",
+	"stopped":   "stopped",
+	"waiting":   "waiting",
+	"network":   "waiting on the network",
+	"lock":      "waiting for a lock",
+	"input":     "waiting for input",
+	"output":    "waiting for its output to be read",
+	"disk":      "waiting on a disk or device",
+	"child":     "waiting for a child",
+}
+
+// list names the first few processes. Those that only wait for a child are left out, unless they are all there is.
+func list(processes []outcome.Process) string {
+	atWork := slices.DeleteFunc(slices.Clone(processes), func(p outcome.Process) bool {
+		return p.State == "child" && len(p.Ports) == 0
+	})
+	if len(atWork) == 0 {
+		atWork = processes
+	}
+	var named []string
+	for _, p := range atWork[:min(len(atWork), maxNamed)] {
+		facts := "pid " + strconv.Itoa(p.PID)
+		if activity := activities[p.State]; activity != "" {
+			facts += ", " + activity
+		}
+		if len(p.Ports) > 0 {
+			facts += ", " + listening(p)
+		}
+		named = append(named, fmt.Sprintf("%s (%s)", Brief(p.Command), facts))
+	}
+	if len(atWork) > maxNamed {
+		named = append(named, "and more")
+	}
+	return strings.Join(named, "; ")
+}
+
+func listening(p outcome.Process) string {
+	var ports []string
+	for _, port := range p.Ports[:min(len(p.Ports), maxNamed)] {
+		ports = append(ports, "port "+strconv.Itoa(port))
+	}
+	return "listening on " + strings.Join(ports, " and ")
+}
+
+// cleanUp says what it took to end a tree, where that was more than SIGTERM.
+func cleanUp(o outcome.Outcome) (notes []string) {
+	if o.Forced {
+		notes = append(notes, "SIGTERM was not enough, so SIGKILL was needed: locks may be stale and files half written.")
+	}
+	switch {
+	case len(o.Survivors) > 0:
+		notes = append(notes, "These could not be killed and are still there: "+list(o.Survivors)+".")
+	case o.Stuck:
+		notes = append(notes, "Some of its processes may not have been killed.")
+	}
+	return notes
+}

@@ -1,0 +1,75 @@
+// Package explain writes the text that the model sees. It is pure: facts in, words out. Every
+// message stands in testdata/*.golden.
+package explain
+
+import (
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"shellhelper/internal/outcome"
+)
+
+// Text returns the cleaned output, followed by the notes.
+func Text(o outcome.Outcome, notes []string) string {
+	text := stream("stdout", o.Stdout)
+	if stderr := stream("stderr", o.Stderr); stderr != "" {
+		text = endLine(text) + "[stderr]\n" + stderr
+	}
+	switch {
+	case len(notes) > 0:
+		return endLine(text) + Notes(notes)
+	case text == "":
+		return "[Exit code 0, and no output.]\n" // some providers refuse an empty result
+	}
+	return text
+}
+
+// Notes sets our words apart from a command's.
+func Notes(notes []string) string {
+	var text strings.Builder
+	for _, note := range notes {
+		text.WriteString("[" + Clean(note) + "]\n")
+	}
+	return text.String()
+}
+
+func endLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}
+
+func stream(name string, s outcome.Stream) string {
+	if s.Dropped == 0 {
+		return Clean(s.Head)
+	}
+	gap := fmt.Sprintf("%d of %d bytes of %s are left out here. ", s.Dropped, s.Bytes, name)
+	switch {
+	case s.FileBytes == s.Bytes:
+		gap += "All of it is in " + s.File + " (search it with grep or sed)."
+	case s.File != "":
+		gap += fmt.Sprintf("The first %d bytes are in %s (search it with grep or sed).", s.FileBytes, s.File)
+	case s.FileLost:
+		gap += "They could not be saved to a file. To see them, filter the output with grep or sed."
+	default:
+		gap += "To see them, redirect the output to a file or filter it."
+	}
+	return endLine(Clean(s.Head)) + Notes([]string{gap}) + Clean(s.Tail)
+}
+
+// exact writes a limit as it must be sent.
+func exact(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }
+
+// about writes a measured time.
+func about(seconds float64) string { return exact(math.Round(seconds*10)/10) + " s" }
+
+// Brief puts the start of a command on one line, in quotes.
+func Brief(command string) string {
+	if short := fmt.Sprintf("%.80s", command); short != command {
+		command = short + "…"
+	}
+	return strconv.Quote(command)
+}

@@ -1,0 +1,86 @@
+// Package outcome holds the plain types that say how a call ended. Times are seconds.
+package outcome
+
+// A Cause is why a command, or a session, ended.
+type Cause string
+
+// The causes of docs/spec/protocol.md. Closed is for sessions alone.
+const (
+	Exited    Cause = "exited"
+	Signalled Cause = "signalled"
+	Timeout   Cause = "timeout"
+	Idle      Cause = "idle"
+	Budget    Cause = "budget"
+	Cancelled Cause = "cancelled"
+	Crashed   Cause = "crashed"
+	Running   Cause = "running"
+	Closed    Cause = "closed"
+)
+
+// A Limit is the time that a command was given.
+type Limit struct {
+	Seconds   float64  // 0 is no limit
+	Requested *float64 // what the call or its session asked for
+	Source    string   // call, session or default
+	Clamped   bool
+}
+
+// Applied returns the limit, or nil for none.
+func (l Limit) Applied() *float64 {
+	if l.Seconds == 0 {
+		return nil
+	}
+	return &l.Seconds
+}
+
+// A Stream is what remains of one output. Tail is empty unless bytes were dropped.
+type Stream struct {
+	Head, Tail string
+	Bytes      int64
+	Dropped    int64
+	File       string // holds the first FileBytes bytes
+	FileBytes  int64
+	FileLost   bool
+}
+
+// A Process is one member of a command's tree, as it was observed.
+type Process struct {
+	PID     int    `json:"pid"`
+	Name    string `json:"name"`
+	Command string `json:"command"`
+	State   string `json:"state"`
+	Ports   []int  `json:"ports,omitempty"`
+}
+
+// An Outcome is how a command ended, or how it stands if it is Running.
+type Outcome struct {
+	Command      string
+	Args         []string
+	Job          string
+	Cause        Cause
+	ExitCode     *int
+	Signal       string
+	LikelySignal string // for an exit code of 128+n
+	Duration     float64
+	Silent       float64 // how long it had printed nothing when it was stopped
+	Limit        Limit
+	Overdue      bool    // it reached its limit and became a job
+	IdleLimit    float64 // 0 is off
+	BudgetLeft   float64 // 0 without a budget
+
+	Stdout, Stderr Stream
+
+	Processes []Process // at work when it was stopped, or still
+	Killed    []Process
+	Forced    bool // SIGKILL was needed
+	Stuck     bool // and was not enough
+	Survivors []Process
+}
+
+// Stopped reports whether the command was ended, and did not end by itself.
+func (o Outcome) Stopped() bool {
+	return o.Cause != Exited && o.Cause != Signalled && o.Cause != Running
+}
+
+// Succeeded reports whether the command exited with 0.
+func (o Outcome) Succeeded() bool { return o.Cause == Exited && *o.ExitCode == 0 }
