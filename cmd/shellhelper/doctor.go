@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/keeper"
+	"shellhelper/internal/policy"
+	"shellhelper/internal/shell"
+	"shellhelper/schema"
+)
+
+const (
+	escapeSubcommand = "escape"
+	escapeTime       = 20 * time.Second
+)
+
+func doctor(in invocation) (int, error) {
+	fmt.Printf("shellhelper %s\n\nSettings:\n", shell.Version)
+	for _, s := range in.settings.All {
+		fmt.Printf("  %s = %s  (%s)\n", s.Name, policy.Show(s.Value()), s.Source)
+	}
+	path, _ := exec.LookPath(in.settings.Shell)
+	fmt.Printf("\nShell: %s\n", cmp.Or(path, in.settings.Shell+" (not found)"))
+
+	// The proof must not be cut short by the operator's limits.
+	in.settings.DefaultTimeout, in.settings.IdleTimeout, in.settings.OnTimeout = escapeTime.Seconds()/2, 0, "kill"
+	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
+		defer engine.Close()
+		containment := engine.Info().Containment
+		fmt.Println("Containment:", containment)
+		command, feat := `(%s &); sleep 20`, "left its session and its parent"
+		if containment == "portable" {
+			fmt.Println("  This is the weaker level: a process that leaves both its session and its parent escapes.")
+			command, feat = `%s; :`, "left its session"
+		}
+		child := "'" + strings.ReplaceAll(keeper.Self(), "'", `'\''`) + "' " + escapeSubcommand
+		pid, err := proveCleanUp(ctx, engine, fmt.Sprintf(command, child))
+		if err != nil {
+			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)
+		}
+		fmt.Printf("Clean-up: ok. A child that %s (pid %d) was ended.\n", feat, pid)
+		return 0, nil
+	})
+}
+
+// proveCleanUp stops command once its child has escaped, and returns the child's pid if that is gone.
+func proveCleanUp(ctx context.Context, engine *shell.Engine, command string) (pid int, err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	arguments, _ := json.Marshal(map[string]string{"command": command})
+	reply := engine.Admit(shell.Request{Tool: schema.Shell, Arguments: arguments, Output: func(_ string, data []byte) {
+		if n, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
+			pid = n
+			stop()
+		}
+	}})(ctx)
+	if pid <= 1 {
+		return 0, errors.New(reply.Text)
+	}
+	// Without a subreaper, it stays a zombie until init collects it.
+	for began := time.Now(); unix.Kill(pid, 0) == nil; time.Sleep(10 * time.Millisecond) {
+		if time.Since(began) > escapeTime/4 {
+			return 0, fmt.Errorf("the child with pid %d is still there; it exits by itself", pid)
+		}
+	}
+	return pid, nil
+}
+
+// escape is the child of the proof. Not every system has setsid(1).
+func escape() error {
+	if _, err := unix.Setsid(); err != nil {
+		return err
+	}
+	fmt.Println(os.Getpid())
+	time.Sleep(escapeTime)
+	return nil
+}

@@ -1,0 +1,155 @@
+// Command shellhelper runs the shell commands that a model asks for. Run it with --help.
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"slices"
+
+	"shellhelper/internal/keeper"
+	"shellhelper/internal/mcpserver"
+	"shellhelper/internal/policy"
+	"shellhelper/internal/shell"
+	"shellhelper/rpc"
+	"shellhelper/schema"
+)
+
+// Exit statuses. The two high ones are those of timeout(1).
+const (
+	exitFailure    = 1
+	exitUsage      = 2
+	exitTimeout    = 124
+	exitNotStarted = 125
+)
+
+// An invocation is a parsed command line.
+type invocation struct {
+	settings *policy.Settings
+	option   string // the value of the command's own flag
+	args     []string
+}
+
+type command struct {
+	name, usage, summary string
+	option, optionHelp   string // a flag of its own, if any
+	run                  func(invocation) (int, error)
+}
+
+var commands = []command{
+	{name: "serve", summary: "Answer JSON-RPC 2.0 requests on stdin and stdout, one a line.", run: serve},
+	{name: "mcp", summary: "Serve the same tools over MCP on stdin and stdout.", run: serveMCP},
+	{
+		name: "run", usage: " [--timeout S] COMMAND [ARG...]", summary: "Make one call and show its output live.", run: runOnce,
+		option: "timeout", optionHelp: "The call's timeout argument, in seconds.",
+	},
+	{
+		name: "schema", usage: " [--format F]", summary: "Print the tool definitions for a provider.", run: printSchema,
+		option:     "format",
+		optionHelp: "openai (the default), openai-strict, openai-responses, anthropic, gemini, mcp or json-schema.",
+	},
+	{name: "doctor", summary: "Show the settings in force, and prove that clean-up works here.", run: doctor},
+	{name: "version", summary: "Print the version.", run: printVersion},
+}
+
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("shellhelper: ")
+	status, err := dispatch(os.Args[1:])
+	if err != nil {
+		log.Print(err)
+		status = max(status, exitFailure)
+	}
+	os.Exit(status)
+}
+
+func dispatch(args []string) (int, error) {
+	if len(args) == 0 {
+		printHelp(os.Stderr)
+		return exitUsage, nil
+	}
+	name := args[0]
+	switch name {
+	case keeper.Subcommand:
+		return 0, keeper.Main()
+	case shell.StateSubcommand:
+		return 0, shell.SaveState(args[len(args)-1])
+	case escapeSubcommand:
+		return 0, escape()
+	case "help", "--help", "-h":
+		printHelp(os.Stdout)
+		return 0, nil
+	case "--version":
+		name = "version"
+	}
+	i := slices.IndexFunc(commands, func(c command) bool { return c.name == name })
+	if i < 0 {
+		return exitUsage, fmt.Errorf("there is no command %q; see shellhelper --help", name)
+	}
+	in, err := commands[i].parse(args[1:])
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		commands[i].printHelp(os.Stdout)
+		return 0, nil
+	case err != nil:
+		return exitUsage, err
+	}
+	return commands[i].run(in)
+}
+
+func (c command) parse(args []string) (in invocation, err error) {
+	flags := flag.NewFlagSet(c.name, flag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	load := policy.Bind(flags)
+	if c.option != "" {
+		flags.Func(c.option, "", func(text string) error {
+			if in.option = text; text == "" {
+				return errors.New("it is empty")
+			}
+			return nil
+		})
+	}
+	err = flags.Parse(args)
+	if in.args = flags.Args(); err == nil && c.name != "run" && len(in.args) > 0 {
+		err = fmt.Errorf("cannot use the argument %q (a switch takes its value as --jobs=false does)", in.args[0])
+	}
+	if err != nil {
+		return in, fmt.Errorf("%w; see shellhelper %s --help", err, c.name)
+	}
+	in.settings, err = load()
+	return in, err
+}
+
+func serve(in invocation) (int, error) {
+	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
+		rpc.Serve(ctx, engine, os.Stdin, os.Stdout, in.settings.StopOnEOF)
+		return 0, nil
+	})
+}
+
+func serveMCP(in invocation) (int, error) {
+	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
+		return 0, mcpserver.Serve(ctx, engine, schema.Tools(shell.Options(in.settings)), os.Stdin, os.Stdout)
+	})
+}
+
+func printSchema(in invocation) (int, error) {
+	tools, err := schema.Export(cmp.Or(in.option, "openai"), shell.Options(in.settings))
+	if err != nil {
+		return exitUsage, err
+	}
+	encoder := json.NewEncoder(os.Stdout)
+	encoder.SetIndent("", "  ")
+	return 0, encoder.Encode(tools)
+}
+
+func printVersion(invocation) (int, error) {
+	_, err := fmt.Println("shellhelper", shell.Version)
+	return 0, err
+}

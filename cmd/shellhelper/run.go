@@ -1,0 +1,72 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/shell"
+	"shellhelper/schema"
+)
+
+func runOnce(in invocation) (int, error) {
+	if len(in.args) == 0 {
+		return exitUsage, errors.New("run needs a command, as in: shellhelper run --timeout 5 'make test'")
+	}
+	if slices.ContainsFunc(in.args, func(arg string) bool { return !utf8.ValidString(arg) }) {
+		return exitUsage, errors.New("cannot run a command that is not valid UTF-8")
+	}
+	arguments := map[string]any{"command": in.args[0], "args": in.args[1:]}
+	if json.Valid([]byte(in.option)) {
+		arguments["timeout"] = json.RawMessage(in.option)
+	} else if in.option != "" {
+		arguments["timeout"] = in.option // for the validator to explain
+	}
+	raw, _ := json.Marshal(arguments)
+	// Jobs and spill files would end with this call.
+	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxSpill = false, "kill", 0
+
+	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
+		defer engine.Close()
+		lineOpen := false
+		reply := engine.Admit(shell.Request{Tool: schema.Shell, Arguments: raw, Output: func(stream string, data []byte) {
+			_, _ = map[string]*os.File{"stdout": os.Stdout, "stderr": os.Stderr}[stream].Write(data)
+			lineOpen = data[len(data)-1] != '\n'
+		}})(ctx)
+		switch {
+		case reply.Result == nil:
+			fmt.Fprintln(os.Stderr, reply.Text)
+		case len(reply.Result.Notes) > 0:
+			if lineOpen {
+				fmt.Fprintln(os.Stderr)
+			}
+			fmt.Fprint(os.Stderr, explain.Notes(reply.Result.Notes))
+		}
+		return exitStatus(reply), nil
+	})
+}
+
+func exitStatus(reply shell.Reply) int {
+	switch r := reply.Result; {
+	case reply.Code == shell.CodeRefused:
+		return exitUsage
+	case r == nil || r.Cause == outcome.Crashed:
+		return exitNotStarted
+	case r.Cause == outcome.Cancelled: // by the loss of our reader; withEngine reports a signal
+		return 128 + int(unix.SIGPIPE)
+	case reply.Code != 0:
+		return exitTimeout
+	case r.Signal != nil:
+		return 128 + int(unix.SignalNum(*r.Signal))
+	default:
+		return *r.ExitCode
+	}
+}

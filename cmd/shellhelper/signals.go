@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"sync/atomic"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/policy"
+	"shellhelper/internal/shell"
+)
+
+// withEngine runs front, which must close the engine, under a context that ends on a signal to
+// stop or when the host is gone.
+func withEngine(settings *policy.Settings, front func(context.Context, *shell.Engine) (int, error)) (int, error) {
+	ctx, stop := context.WithCancel(context.Background())
+	defer stop()
+	// Notify, because commands would inherit signal.Ignore.
+	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
+	var received atomic.Int32
+	go func() {
+		received.Store(int32((<-signals).(unix.Signal)))
+		stop()
+	}()
+	go func() {
+		awaitNoReader()
+		stop()
+	}()
+
+	engine, err := shell.New(settings)
+	if err != nil {
+		return exitUsage, err
+	}
+	status, err := front(ctx, engine)
+	if number := int(received.Load()); number != 0 {
+		return 128 + number, err
+	}
+	return status, err
+}
+
+// awaitNoReader returns when stdout has lost its reader, which a write would show only later.
+func awaitNoReader() {
+	stdout := []unix.PollFd{{Fd: 1, Events: unix.POLLHUP}}
+	for stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0 {
+		if _, _ = unix.Poll(stdout, -1); stdout[0].Revents&unix.POLLNVAL != 0 {
+			select {} // macOS cannot poll a terminal
+		}
+	}
+}

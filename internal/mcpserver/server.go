@@ -1,0 +1,61 @@
+// Package mcpserver is the MCP front: the same tools, validation and texts as package rpc.
+package mcpserver
+
+import (
+	"context"
+	"io"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"shellhelper/internal/shell"
+	"shellhelper/schema"
+)
+
+// progressEvery is far below the 60 s after which many clients give up on a silent call.
+const progressEvery = 2 * time.Second
+
+// Serve offers tools until in or ctx ends, either of which ends every command. It closes engine.
+func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in io.ReadCloser, out io.WriteCloser) error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: shell.Version}, nil)
+	for _, tool := range tools {
+		// The method, unlike the generic function, puts no validator of the SDK's before ours.
+		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Parameters},
+			func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+				return call(ctx, engine, req), nil
+			})
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- server.Run(context.WithoutCancel(ctx), &mcp.IOTransport{Reader: in, Writer: out}) }()
+	defer engine.Close()
+	select {
+	case err := <-ended:
+		return err
+	case <-ctx.Done():
+		return nil
+	}
+}
+
+func call(ctx context.Context, engine *shell.Engine, req *mcp.CallToolRequest) *mcp.CallToolResult {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	if token := req.Params.GetProgressToken(); token != nil {
+		go reportProgress(ctx, req.Session, token)
+	}
+	reply := engine.Admit(shell.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})(ctx)
+	// Some hosts show structured content in place of the text, so there is none.
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Code != 0}
+}
+
+func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
+	for began := time.Now(); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(progressEvery):
+			_ = session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{
+				ProgressToken: token, Progress: time.Since(began).Seconds(), Message: "running",
+			})
+		}
+	}
+}

@@ -1,0 +1,101 @@
+package shell
+
+import (
+	"strings"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+)
+
+// The error codes of docs/spec/protocol.md.
+const (
+	CodeRefused    = -32602
+	CodeBug        = -32603
+	CodeStopped    = -32001
+	CodeNotStarted = -32002
+	CodeCancelled  = -32800
+)
+
+// A Result is the answer to a tool call, in the form that docs/spec/protocol.md gives.
+type Result struct {
+	Text           string        `json:"text"`
+	Stdout         string        `json:"stdout"`
+	Stderr         string        `json:"stderr"`
+	ExitCode       *int          `json:"exit_code"`
+	Signal         *string       `json:"signal"`
+	Cause          outcome.Cause `json:"cause"`
+	Duration       float64       `json:"duration"`
+	Timeout        *float64      `json:"timeout"`
+	TimeoutSource  string        `json:"timeout_source"`
+	TimeoutClamped bool          `json:"timeout_clamped"`
+	Truncated      bool          `json:"truncated"`
+	StdoutBytes    int64         `json:"stdout_bytes"`
+	StderrBytes    int64         `json:"stderr_bytes"`
+
+	SuggestedTimeout     float64           `json:"suggested_timeout,omitempty"`
+	DroppedBytes         int64             `json:"dropped_bytes,omitempty"`
+	StdoutFile           string            `json:"stdout_file,omitempty"`
+	StderrFile           string            `json:"stderr_file,omitempty"`
+	Processes            []outcome.Process `json:"processes,omitempty"`
+	Survivors            []outcome.Process `json:"survivors,omitempty"`
+	Job                  string            `json:"job,omitempty"`
+	Jobs                 []jobSummary      `json:"jobs,omitzero"`
+	DroppedNotifications int               `json:"dropped_notifications,omitempty"`
+	handover
+
+	// Notes are our own words in Text, for a front that has already shown the output.
+	Notes []string `json:"-"`
+}
+
+// A handover is what a parent needs to resume the work of a session that was cut short.
+type handover struct {
+	Transcript string `json:"transcript,omitempty"`
+	LastAction string `json:"last_action,omitempty"`
+}
+
+type jobSummary struct {
+	Job      string        `json:"job"`
+	Command  string        `json:"command"`
+	Cause    outcome.Cause `json:"cause"`
+	ExitCode *int          `json:"exit_code"`
+	Duration float64       `json:"duration"`
+}
+
+// A Reply is how a call is answered: with a result if Code is 0, and otherwise with an error.
+type Reply struct {
+	Code   int64
+	Text   string  // for the model
+	Result *Result // nil if nothing ran
+	Detail any     // an error's data where there is no Result; may be nil
+}
+
+func refused(argument, message string) Reply {
+	return Reply{Code: CodeRefused, Text: message, Detail: map[string]string{"argument": argument}}
+}
+
+func notStarted(message string) Reply { return Reply{Code: CodeNotStarted, Text: message} }
+
+// codeFor gives the code of a call that was stopped.
+func codeFor(cause outcome.Cause) int64 {
+	if cause == outcome.Cancelled {
+		return CodeCancelled
+	}
+	return CodeStopped
+}
+
+func (e *Engine) reply(code int64, o outcome.Outcome, notes []string) Reply {
+	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
+	dropped := o.Stdout.Dropped + o.Stderr.Dropped
+	r := &Result{
+		Text: explain.Text(o, notes), Notes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
+		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration,
+		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
+		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
+		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, e.levers),
+		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job,
+	}
+	if o.Signal != "" {
+		r.Signal = &o.Signal
+	}
+	return Reply{Code: code, Text: r.Text, Result: r}
+}

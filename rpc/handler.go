@@ -1,0 +1,191 @@
+package rpc
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/jsonrpc2"
+
+	"shellhelper/internal/shell"
+	"shellhelper/schema"
+)
+
+// maxNotifyBacklog is how many bytes the host may fall behind before notifications are dropped.
+const maxNotifyBacklog = 1 << 20
+
+type handler struct {
+	engine  *shell.Engine
+	stream  *stream
+	working sync.RWMutex // read-locked by each request under way
+
+	mu    sync.Mutex // guards calls
+	calls map[jsonrpc2.ID]context.CancelFunc
+}
+
+// A work is the part of a request that may wait. It returns a result or a failure.
+type work func(context.Context) (any, *shell.Reply)
+
+func (h *handler) awaitIdle() {
+	h.working.Lock()
+	defer h.working.Unlock()
+}
+
+// Handle runs on the read loop and never waits. It registers a request before starting its
+// goroutine, so that a cancel cannot overtake it.
+func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
+	callCtx, cancel := context.WithCancel(ctx)
+	if !req.Notif && !h.register(req.ID, cancel) {
+		cancel()
+		h.stream.refuse(nil, &jsonrpc2.Error{
+			Code: jsonrpc2.CodeInvalidRequest, Message: fmt.Sprintf("Refused; nothing ran. The id %.80s is in use.", req.ID),
+		})
+		return
+	}
+	h.working.RLock()
+	do := h.admit(conn, req)
+	go func() {
+		defer h.working.RUnlock()
+		defer cancel()
+		result, failure := do(callCtx)
+		if req.Notif {
+			return
+		}
+		h.mu.Lock()
+		delete(h.calls, req.ID)
+		h.mu.Unlock()
+		if failure != nil {
+			_ = conn.ReplyWithError(ctx, req.ID, asError(*failure))
+		} else {
+			_ = conn.Reply(ctx, req.ID, result)
+		}
+	}()
+}
+
+func (h *handler) register(id jsonrpc2.ID, cancel context.CancelFunc) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.calls[id] != nil {
+		return false
+	}
+	h.calls[id] = cancel
+	return true
+}
+
+func asError(reply shell.Reply) *jsonrpc2.Error {
+	err := &jsonrpc2.Error{Code: reply.Code, Message: reply.Text}
+	if reply.Result != nil {
+		err.SetError(reply.Result)
+	} else if reply.Detail != nil {
+		err.SetError(reply.Detail)
+	}
+	return err
+}
+
+type toolParams struct {
+	Arguments json.RawMessage `json:"arguments"`
+	Session   string          `json:"session"`
+	Stream    bool            `json:"stream"`
+}
+
+type schemaParams struct {
+	Format  string `json:"format"`
+	Session string `json:"session"`
+}
+
+type closeParams struct {
+	Session string `json:"session"`
+}
+
+type cancelParams struct {
+	ID *jsonrpc2.ID `json:"id"`
+}
+
+// admit does the part of a request that must keep the order of arrival.
+func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
+	switch params := h.stream.params; req.Method {
+	case schema.Shell, schema.ShellJob:
+		return with(params, func(p toolParams) work { return h.admitTool(conn, req, p) })
+	case "schema":
+		return with(params, func(p schemaParams) work {
+			tools, failure := h.engine.Tools(cmp.Or(p.Format, "openai"), p.Session)
+			return answer(map[string]any{"tools": tools}, failure)
+		})
+	case "session.open":
+		return with(params, func(p shell.SessionParams) work {
+			return func(context.Context) (any, *shell.Reply) { return h.engine.OpenSession(p) }
+		})
+	case "session.close":
+		return with(params, func(p closeParams) work {
+			wait := h.engine.CloseSession(p.Session)
+			return func(context.Context) (any, *shell.Reply) { return wait() }
+		})
+	case "info":
+		return answer(h.engine.Info(), nil)
+	case "cancel":
+		return with(params, func(p cancelParams) work {
+			h.mu.Lock()
+			defer h.mu.Unlock()
+			if p.ID != nil && h.calls[*p.ID] != nil {
+				h.calls[*p.ID]()
+			}
+			return answer(nil, nil)
+		})
+	}
+	return answer(nil, &shell.Reply{Code: jsonrpc2.CodeMethodNotFound, Text: fmt.Sprintf(
+		"There is no method %.80q. The methods are shell, shell_job, schema, session.open, session.close, info and cancel.", req.Method)})
+}
+
+func answer(result any, failure *shell.Reply) work {
+	return func(context.Context) (any, *shell.Reply) { return result, failure }
+}
+
+// with decodes params for then. An unknown key is refused, so that a timeout put beside arguments is not lost.
+func with[P any](params json.RawMessage, then func(P) work) work {
+	var p P
+	decoder := json.NewDecoder(bytes.NewReader(params))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&p)
+	if params == nil || err == nil {
+		return then(p)
+	}
+	name, why := "params", strings.TrimPrefix(err.Error(), "json: ")
+	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
+		name = cmp.Or(wrong.Field, name)
+		why = fmt.Sprintf("%s cannot be this %s", name, wrong.Value)
+	}
+	return answer(nil, &shell.Reply{
+		Code: shell.CodeRefused, Text: fmt.Sprintf("Refused; nothing ran. The params are not right: %.200s.", why),
+		Detail: map[string]string{"argument": name},
+	})
+}
+
+func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolParams) work {
+	request := shell.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session}
+	dropped := 0
+	if p.Stream && !req.Notif {
+		request.Output = func(stream string, data []byte) {
+			if h.stream.out.over(maxNotifyBacklog) {
+				dropped++
+				return
+			}
+			_ = conn.Notify(context.Background(), "output", map[string]any{"id": req.ID, "stream": stream, "data": string(data)})
+		}
+	}
+	call := h.engine.Admit(request)
+	return func(ctx context.Context) (any, *shell.Reply) {
+		reply := call(ctx)
+		if reply.Result != nil {
+			reply.Result.DroppedNotifications = dropped
+		}
+		if reply.Code != 0 {
+			return nil, &reply
+		}
+		return reply.Result, nil
+	}
+}
