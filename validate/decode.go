@@ -49,7 +49,7 @@ func decode(raw []byte) (arguments, error) {
 
 // scan finds what encoding/json would silently change or spend much memory on, and counts the top-level keys.
 func scan(raw []byte) (keys int, err error) {
-	errEncoding := errors.New(`hold text that is not valid Unicode (write a raw byte as printf '\377' does)`)
+	errEncoding := errors.New(`hold text that is not valid Unicode (to print a raw byte, use {"command": "printf '\\377'"})`)
 	if !utf8.Valid(raw) {
 		return 0, errEncoding
 	}

@@ -10,7 +10,10 @@ import (
 	"shellhelper/schema"
 )
 
-const maxPattern = 1000
+const (
+	maxPattern = 1000
+	maxWeight  = 10_000
+)
 
 // A JobCall is a valid call of the shell_job tool.
 type JobCall struct {
@@ -33,16 +36,36 @@ func (v *Validator) Job(raw []byte) (JobCall, *Refusal) {
 	if p := jobFault(call, until); p.text != "" {
 		return JobCall{}, refuse(p)
 	}
-	if until != "" {
-		var err error
-		var bad *syntax.Error
-		if call.Until, err = regexp.Compile("(?m)" + until); errors.As(err, &bad) {
-			return JobCall{}, refuse(problem{"until", fmt.Sprintf(
-				`"until" is not a regular expression in RE2 syntax, which has no lookaround or backreference (%s). `+
-					`To match the text itself, put a backslash before each of its symbols.`, bad.Code)})
-		}
+	if until == "" {
+		return call, nil
 	}
+	until = "(?m)" + until
+	parsed, err := syntax.Parse(until, syntax.Perl)
+	if bad, isBad := errors.AsType[*syntax.Error](err); isBad {
+		return JobCall{}, refuse(problem{"until", fmt.Sprintf(
+			`"until" is not a regular expression in RE2 syntax (%s). RE2 has no lookaround or backreference. `+
+				`To match the text itself, put a backslash before each of its symbols.`, bad.Code)})
+	}
+	if weight(parsed) > maxWeight {
+		return JobCall{}, refuse(problem{"until", `"until" repeats too much. Use * or + in place of large counts in braces.`})
+	}
+	call.Until = regexp.MustCompile(until)
 	return call, nil
+}
+
+// weight estimates the size of a compiled pattern, in which each counted repeat is written out.
+func weight(re *syntax.Regexp) int {
+	n := 1
+	if re.Op == syntax.OpLiteral {
+		n = len(re.Rune)
+	}
+	for _, sub := range re.Sub {
+		n += weight(sub)
+	}
+	if re.Op == syntax.OpRepeat {
+		n *= max(1, re.Min, re.Max)
+	}
+	return n
 }
 
 func jobFault(call JobCall, until string) problem {

@@ -29,10 +29,14 @@ func (t *tool) unknownKeys(args arguments) (problems []problem, meant []string) 
 		if t.properties[key] != nil || len(problems) == maxProblems {
 			continue
 		}
-		plain := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(fmt.Sprintf("%.60s", key)))
+		short := fmt.Sprintf("%.60s", key)
+		plain := strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(short))
 		name := t.nearest(plain)
+		if args[name] != nil || slices.Contains(meant, name) {
+			name = "" // beside a command, "shell": "bash" is no command
+		}
 		meant = append(meant, name)
-		problems = append(problems, problem{key, fmt.Sprintf("%s has no argument %s. %s",
+		problems = append(problems, problem{short, fmt.Sprintf("%s has no argument %s. %s",
 			t.name, show(key), t.replacement(name, plain, args[key]))})
 	}
 	return problems, meant
@@ -56,12 +60,14 @@ func (t *tool) nearest(key string) string {
 }
 
 func (t *tool) replacement(name, key string, value any) string {
+	text, isText := value.(string)
+	unusable := isText && (strings.TrimSpace(text) == "" || strings.Contains(text, "\x00"))
 	switch {
 	case name == "":
 		return "Its arguments are " + strings.Join(t.names(), ", ") + "."
 	case name == "timeout":
 		return t.renamedTimeout(key, value)
-	case show(value) == encode(value) && t.schema.Properties[name].Validate(value) == nil:
+	case !unusable && show(value) == encode(value) && t.schema.Properties[name].Validate(value) == nil:
 		return fmt.Sprintf("Send %q: %s instead.", name, show(value))
 	}
 	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.schema.Properties[name].Types[0])

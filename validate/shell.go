@@ -5,14 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"shellhelper/schema"
 )
 
 const (
 	maxText = 1 << 20
-	// maxParsed bounds the parser's recursion.
+	// maxParsed bounds the parser's memory.
 	maxParsed = 64 << 10
 )
 
@@ -71,14 +69,14 @@ func (v *Validator) fault(call ShellCall) problem {
 			"The command is %d bytes, and the most is %d (1 MiB). Split it over several calls.", size, maxText)}
 	case quoted && len(call.Command) > maxParsed:
 		return problem{"args", `A "command" over 64 KiB cannot take "args". Write those words into "command".`}
-	case quoted && !takesWords(call.Command):
-		return problem{"args", `"args" are appended as words of the last command, but "command" does not end in one ` +
-			`(it ends in an operator, a comment, a heredoc or an open quote, say). Write those words into "command".`}
+	case quoted:
+		if err := takesWords(call.Command); err != nil {
+			return problem{"args", fmt.Sprintf(
+				`"args" are appended as words of the last command, but "command" %v. Write those words into "command".`, err)}
+		}
 	}
 	return problem{}
 }
-
-func trimEnd(command string) string { return strings.TrimRight(command, " \t\r\n") }
 
 func (v *Validator) join(command string, args []string) string {
 	if v.options.VerbatimArgs {
@@ -89,25 +87,4 @@ func (v *Validator) join(command string, args []string) string {
 		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
 	}
 	return strings.Join(words, " ")
-}
-
-// takesWords reports whether a word appended to command would be an argument of its last command.
-func takesWords(command string) bool {
-	command = trimEnd(command) + " "
-	file, err := syntax.NewParser().Parse(strings.NewReader(command+"'word'"), "")
-	if err != nil {
-		return false
-	}
-	isAppended := func(word syntax.Node) bool { return word.Pos().Offset() == uint(len(command)) }
-	found := false
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch n := node.(type) {
-		case *syntax.CallExpr:
-			found = found || len(n.Args) > 1 && isAppended(n.Args[len(n.Args)-1])
-		case *syntax.DeclClause:
-			found = found || len(n.Args) > 0 && isAppended(n.Args[len(n.Args)-1])
-		}
-		return !found
-	})
-	return found
 }

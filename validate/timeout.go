@@ -25,7 +25,8 @@ func tame(n json.Number) json.Number {
 	return json.Number(format(math.Copysign(size, value)))
 }
 
-func format(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }
+// format keeps every digit, since a ceiling that was rounded up would be refused.
+func format(seconds float64) string { return encode(seconds) }
 
 func (t *tool) timeoutRange() string {
 	text := "a number of seconds greater than 0 and at most " + format(t.options.MaxTimeout)
@@ -40,7 +41,7 @@ func (t *tool) inRange(seconds float64) bool { return seconds > 0 && seconds <= 
 func (t *tool) badTimeout(value any) string {
 	text := fmt.Sprintf(`"timeout" must be %s, but it is %s. `, t.timeoutRange(), show(value))
 	_, isText := value.(string)
-	switch seconds := asSeconds(value, 1); {
+	switch seconds := asSeconds(value); {
 	case isText && t.inRange(seconds):
 		return text + fmt.Sprintf(`Send the number %[1]s, without quotes: "timeout": %[1]s.`, format(seconds))
 	case t.looksLikeMilliseconds(seconds):
@@ -58,14 +59,14 @@ func (t *tool) looksLikeMilliseconds(n float64) bool {
 	return !t.inRange(n) && t.inRange(n/1000) && math.Mod(n, 500) == 0
 }
 
-// asSeconds reads what a model may have meant: a count of units, or a text such as "2m". It returns NaN otherwise.
-func asSeconds(value any, unit float64) float64 {
+// asSeconds reads what a model may have meant: a number, or a text such as "2m". It returns NaN otherwise.
+func asSeconds(value any) float64 {
 	text, isText := value.(string)
 	if n, isNumber := value.(json.Number); isNumber {
 		text = tame(n).String()
 	}
 	if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
-		return n * unit
+		return n
 	}
 	if d, err := time.ParseDuration(text); isText && err == nil {
 		return d.Seconds()
@@ -75,15 +76,15 @@ func asSeconds(value any, unit float64) float64 {
 
 // renamedTimeout gives the timeout that a key such as timeout_ms stood for.
 func (t *tool) renamedTimeout(key string, value any) string {
-	unit := 1.0
+	seconds := asSeconds(value)
+	_, err := time.ParseDuration(fmt.Sprint(value))
 	switch {
+	case err == nil: // it has a unit of its own
 	case strings.HasSuffix(key, "ms") || strings.Contains(key, "milli") || strings.Contains(key, "msec"):
-		unit = 0.001
+		seconds /= 1000
 	case strings.Contains(key, "min"):
-		unit = 60
-	}
-	seconds := asSeconds(value, unit)
-	if t.looksLikeMilliseconds(seconds) && unit == 1 {
+		seconds *= 60
+	case t.looksLikeMilliseconds(seconds):
 		seconds /= 1000
 	}
 	suggestion := t.someTimeout()

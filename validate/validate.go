@@ -1,5 +1,5 @@
 // Package validate turns a model's raw arguments into a typed call, or into a refusal that says how
-// to correct them.
+// to correct them. The refusals stand in internal/explain/testdata, with all else that the model reads.
 package validate
 
 import (
@@ -87,19 +87,20 @@ func (t *tool) check(raw []byte) (arguments, Common, *Refusal) {
 	common := Common{Description: args.text("description")}
 	delete(args, "description")
 	maps.DeleteFunc(args, func(_ string, value any) bool { return value == nil })
+	tamed := maps.Clone(args)
 	if n, isNumber := args["timeout"].(json.Number); isNumber {
-		args["timeout"] = tame(n)
+		tamed["timeout"] = tame(n)
 	}
 
 	unknown, meant := t.unknownKeys(args)
 	var invalid *jsonschema.ValidationError
-	if errors.As(t.schema.Validate(map[string]any(args)), &invalid) {
+	if errors.As(t.schema.Validate(map[string]any(tamed)), &invalid) {
 		return nil, Common{}, refuse(append(t.explain(invalid, args, meant), unknown...)...)
 	}
 	for _, p := range unknown {
 		common.Notes = append(common.Notes, "Ignored: "+p.text)
 	}
-	if n, given := args["timeout"].(json.Number); given {
+	if n, given := tamed["timeout"].(json.Number); given {
 		seconds, _ := n.Float64()
 		common.Timeout = &seconds
 	}
