@@ -1,10 +1,8 @@
 package policy
 
-import (
-	"time"
-)
+import "time"
 
-// A Limit is the time that a command gets.
+// A Limit is the time that a command gets. It converts to outcome.Limit, which this package does not import.
 type Limit struct {
 	Seconds   float64  // 0 is no limit
 	Requested *float64 // what the call or its session asked for

@@ -10,6 +10,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
@@ -91,12 +92,33 @@ func readConfig(name string) (values map[string]any, err error) {
 	case len(data) > maxConfigSize:
 		return nil, errors.New("it is over 1 MiB")
 	}
-	return values, toml.Unmarshal(data, &values)
+	err = toml.Unmarshal(data, &values)
+	if bad, isSyntax := errors.AsType[toml.ParseError](err); isSyntax {
+		return nil, fmt.Errorf("%w%s", err, hint(string(data), bad.Position.Line))
+	}
+	return values, err
+}
+
+// hint names a cause of a syntax error that is hard to see in an editor.
+func hint(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	switch at := lines[min(max(line, 1), len(lines))-1]; {
+	case strings.ContainsAny(at, "“”„‘’"):
+		return `; use straight quotes (") in place of curly quotes`
+	case strings.Contains(strings.TrimRight(at, "\r\x00"), "\r"):
+		return "; lines must end in LF or CRLF"
+	}
+	return ""
 }
 
 func (s *Settings) apply(values map[string]any, source string) error {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if _, isTable := values[name].(map[string]any); isTable {
+			problems = append(problems, fmt.Errorf(
+				"cannot use the table [%s] (%s): each setting is a plain value, under no heading", name, source))
+			continue
+		}
 		nearest := slices.MinFunc(s.All, func(a, b *Setting) int {
 			return levenshtein.ComputeDistance(name, a.Name) - levenshtein.ComputeDistance(name, b.Name)
 		})

@@ -40,10 +40,14 @@ func (s *Setting) assign(value any, source string) error {
 // Show writes a value as a config file would.
 func Show(value any) string {
 	switch v := value.(type) {
+	case nil:
+		return "null"
 	case string:
 		return strconv.Quote(v)
 	case float64:
-		return strconv.FormatFloat(v, 'g', 15, 64)
+		if math.Abs(v) < 1e15 {
+			return strconv.FormatFloat(v, 'f', -1, 64)
+		}
 	case []string:
 		return showList(v)
 	case []any:

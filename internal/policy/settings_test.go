@@ -1,0 +1,71 @@
+package policy
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestDefaults(t *testing.T) {
+	got := Defaults().Values()
+	for name, want := range map[string]any{
+		"default_timeout": 120.0, "max_timeout": 1800.0, "over_max": "refuse", "allow_unlimited": false, "idle_timeout": 0.0,
+		"kill_grace": 2.0, "args_mode": "quoted", "unknown_arguments": "refuse", "max_output": 32768, "max_spill": 67108864,
+		"merge_streams": false, "max_concurrent": 256, "jobs": true, "max_job_time": 14400.0, "on_timeout": "kill",
+		"audit_log": "", "stop_on_eof": false,
+	} {
+		if got[name] != want {
+			t.Errorf("%s is %v, want %v", name, got[name], want)
+		}
+	}
+}
+
+func TestShownValuesCanBePastedIntoAFile(t *testing.T) {
+	var text strings.Builder
+	for name, value := range Defaults().Values() {
+		text.WriteString(name + " = " + Show(value) + "\n")
+	}
+	if got := mustLoad(t, config(t, text.String())).Values(); !reflect.DeepEqual(got, Defaults().Values()) {
+		t.Errorf("%s gives %v", &text, got)
+	}
+}
+
+func TestShellIsBashIfFound(t *testing.T) {
+	dir := t.TempDir()
+	t.Setenv("PATH", dir)
+	without := Defaults().Shell
+	if err := os.WriteFile(filepath.Join(dir, "bash"), nil, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if with := Defaults().Shell; without != "sh" || with != "bash" {
+		t.Errorf("%s without bash, and %s with it", without, with)
+	}
+}
+
+func TestTranscriptsGoToTheCacheOrElseTheTemporaryFolder(t *testing.T) {
+	t.Setenv("XDG_CACHE_HOME", "")
+	t.Setenv("TMPDIR", "/scratch")
+	for home, prefix := range map[string]string{"/home/me": "/home/me/", "": "/scratch/shellhelper-"} {
+		t.Setenv("HOME", home)
+		if dir := Defaults().TranscriptDir; !strings.HasPrefix(dir, prefix) {
+			t.Errorf("HOME=%s gives %s", home, dir)
+		}
+	}
+}
+
+func TestEnvironment(t *testing.T) {
+	inherited := []string{"OPENAI_API_KEY=k", "GH_TOKEN=a=b", "NPM_TOKEN=n", "PAGER=less", "GIT_ASKPASS=helper"}
+	for s, want := range map[*Settings]map[string]string{
+		Defaults(): {"OPENAI_API_KEY": "", "GH_TOKEN": "a=b", "PAGER": "cat", "GIT_ASKPASS": "helper", "PYTHONUNBUFFERED": "1"},
+		mustLoad(t, "--env-deny=*_TOKEN", "--env-allow=GH_*"): {"OPENAI_API_KEY": "k", "GH_TOKEN": "a=b", "NPM_TOKEN": ""},
+	} {
+		got := s.Environment(inherited)
+		for name, value := range want {
+			if got[name] != value {
+				t.Errorf("denying %v, %s is %q, want %q", s.EnvDeny, name, got[name], value)
+			}
+		}
+	}
+}
