@@ -73,7 +73,7 @@ func jobTool(o Options) Tool {
 		parameters(o, object{
 			"action": object{
 				"type": "string", "enum": []string{"list", "read", "wait", "write", "stop"},
-				"description": "wait blocks until the job ends or until matches. stop ends all its processes.",
+				"description": "wait returns when the job ends or its output matches until. stop ends all its processes.",
 			},
 			"job": property("string", "The job's id. Required except for list."),
 			"input": property("string",
@@ -114,4 +114,4 @@ func either(condition bool, yes, no string) string {
 	return no
 }
 
-func format(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }
+func format(seconds float64) string { return strconv.FormatFloat(seconds, 'f', -1, 64) }
