@@ -80,14 +80,23 @@ func (t *Transcript) Save(dir, session string, cause outcome.Cause) (string, err
 	}
 	// A reader of the earlier copy must never see half of this one.
 	draft := t.path + ".part"
-	if err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(draft, data, 0o600)); err != nil {
+	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(draft, data, 0o600))
+	if err == nil {
+		err = os.Rename(draft, t.path)
+	}
+	if err != nil {
 		_ = os.Remove(draft)
 		return "", err
 	}
-	err := os.Rename(draft, t.path)
+	prune(dir, filepath.Base(t.path))
+	return t.path, nil
+}
+
+// prune removes the oldest transcripts. The one just saved stays, though its name may be old.
+func prune(dir, saved string) {
 	all, _ := fs.Glob(os.DirFS(dir), namePattern) // sorted, so oldest first
-	for _, old := range all[:max(0, len(all)-maxTranscripts)] {
+	others := slices.DeleteFunc(all, func(name string) bool { return name == saved })
+	for _, old := range others[:max(0, len(others)+1-maxTranscripts)] {
 		_ = os.Remove(filepath.Join(dir, old))
 	}
-	return t.path, err
 }

@@ -107,11 +107,13 @@ func (sp *spill) readAt(p []byte, offset int64) int {
 }
 
 func (sp *spill) finish() (path string, size int64, lost bool) {
-	if sp.file != nil && sp.size == 0 {
-		sp.lose()
-	}
 	if sp.file == nil {
 		return "", 0, sp.lost
+	}
+	// The command may have emptied the temporary folder.
+	if _, err := os.Stat(sp.file.Name()); err != nil || sp.size == 0 {
+		sp.lose()
+		return "", 0, true
 	}
 	_ = sp.file.Close()
 	sp.store.mu.Lock()

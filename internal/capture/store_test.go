@@ -1,0 +1,93 @@
+package capture
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func files(store *Store) (names []string, size int64) {
+	entries, _ := os.ReadDir(store.Dir())
+	for _, entry := range entries {
+		names, size = append(names, store.Dir()+"/"+entry.Name()), size+must(entry.Info()).Size()
+	}
+	return names, size
+}
+
+func TestFilesArePrivateAndGoWithTheStore(t *testing.T) {
+	store := newStore(t, 100)
+	p := newPipe(t, 4, store)
+	p.print("fits").Take()
+	if _, err := os.Stat(store.Dir()); err == nil {
+		t.Error("the folder was made with nothing to save")
+	}
+	name := p.print("too long").Take().File
+	if dir, file := must(os.Stat(store.Dir())).Mode().Perm(), must(os.Stat(name)).Mode(); dir != 0o700 || file != 0o600 {
+		t.Errorf("the modes are %v and %v", dir, file)
+	}
+	store.Close()
+	if left := must(os.ReadDir(os.TempDir())); len(left) > 0 {
+		t.Errorf("%v is left", left)
+	}
+}
+
+func TestOldestFilesMakeRoom(t *testing.T) {
+	for name, c := range map[string]struct{ perFile, kept int }{"bytes": {10, totalFactor}, "files": {1 << 20, maxFiles}} {
+		store := newStore(t, int64(c.perFile))
+		p := newPipe(t, 4, store)
+		var made []string
+		for range c.kept + 5 {
+			made = append(made, p.print("0123456789").Take().File)
+		}
+		if got, _ := files(store); !slices.Equal(got, slices.Sorted(slices.Values(made[5:]))) {
+			t.Errorf("at the cap on %s, %d files are left, want the newest %d", name, len(got), c.kept)
+		}
+	}
+}
+
+func TestTotalCapHoldsWhileAllFilesAreInUse(t *testing.T) {
+	store := newStore(t, 10)
+	slow := newPipe(t, 2, store).print("01234")
+	var others []*pipe
+	for _, text := range append(slices.Repeat([]string{"0123456789"}, totalFactor-1), "01234") {
+		others = append(others, newPipe(t, 2, store).print(text))
+	}
+	slow.print("5")
+	late := newPipe(t, 2, store).print("012").Take()
+	if _, size := files(store); size != 10*totalFactor || late != (Kept{Head: "0", Tail: "2", Bytes: 3, Dropped: 1, FileLost: true}) {
+		t.Errorf("%d bytes are on disk, and the latecomer kept %+v", size, late)
+	}
+	others[0].Take() // there is room again, but a file with a hole in it would mislead
+	if k := slow.print("6").Take(); k.FileBytes != 5 || string(must(os.ReadFile(k.File))) != "01234" {
+		t.Errorf("got %+v", k)
+	}
+}
+
+func TestLostFileCostsNothingElse(t *testing.T) {
+	for name, mishap := range map[string]func(*pipe, *Store){
+		"it cannot be created": func(p *pipe, store *Store) {
+			_ = os.WriteFile(store.Dir(), nil, 0o600)
+			p.print("01234")
+			store.Close()
+		},
+		"a write fails":          func(p *pipe, _ *Store) { _ = p.print("01234").buffer.spill.file.Close() },
+		"the command removes it": func(p *pipe, store *Store) { p.print("01234"); store.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			store := newStore(t, 100)
+			p := newPipe(t, 4, store)
+			mishap(p, store)
+			seen, _ := p.print("56789").peekAll(0, 3)
+			if k := p.Take(); k != (Kept{Head: "01", Tail: "89", Bytes: 10, Dropped: 6, FileLost: true}) {
+				t.Errorf("got %+v", k)
+			}
+			if left, _ := files(store); left != nil || store.used != 0 || !strings.HasSuffix(seen, "89") {
+				t.Errorf("%v is left, %d bytes count as used, and Peek gave %q", left, store.used, seen)
+			}
+			if k := p.print("01234").Take(); k.FileBytes != 5 {
+				t.Errorf("the next stretch gives %+v", k)
+			}
+		})
+	}
+}
