@@ -122,7 +122,7 @@ func (t *tool) explain(invalid *jsonschema.ValidationError, args arguments, mean
 		case faulty[name]:
 			problems = append(problems, problem{name, t.badValue(name, args[name])})
 		case required && args[name] == nil:
-			problems = append(problems, problem{name, fmt.Sprintf("%q is missing. Send %s.", name, t.example())})
+			problems = append(problems, problem{name, fmt.Sprintf("%q is missing. Send it, as in %s.", name, t.example())})
 		}
 	}
 	return problems

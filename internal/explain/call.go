@@ -63,7 +63,7 @@ func exit(o outcome.Outcome) string {
 	signal := o.Signal + o.LikelySignal
 	hint := ""
 	if signal == "SIGKILL" {
-		hint = " The system sends it when memory runs out."
+		hint = " The system may send it when memory runs out."
 	}
 	switch {
 	case o.Signal != "":
@@ -125,10 +125,14 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 	switch o.Cause {
 	case outcome.Timeout:
 		notes := append(diagnosis(o, l), moreTime(o, l))
-		if timeoutCommand().MatchString(o.Command) {
-			notes = append(notes, `"timeout N" in the command or in args cannot lift this limit: only the timeout argument raises it.`)
+		if !timeoutCommand().MatchString(o.Command) {
+			return notes
 		}
-		return notes
+		const futile = `"timeout N" in the command or in args cannot lift this limit`
+		if Suggestion(o, l) == 0 {
+			return append(notes, futile+".")
+		}
+		return append(notes, futile+": only the timeout argument raises it.")
 	case outcome.Idle:
 		move := "A larger timeout changes nothing here. Make the command print its progress (a verbose flag, no pipe into tail)"
 		if l.Jobs {
@@ -151,7 +155,7 @@ func diagnosis(o outcome.Outcome, l Levers) []string {
 			how = `Run it with "background": true.`
 		}
 		return []string{fmt.Sprintf("%s is a server %s. If the command waits for it to exit, more time will not help. %s",
-			Brief(o.Processes[i].Name), listening(o.Processes[i]), how)}
+			brief(o.Processes[i].Name), listening(o.Processes[i]), how)}
 	}
 	waitsForInput := func(p outcome.Process) bool { return p.State == "input" }
 	doesMore := func(p outcome.Process) bool { return p.State != "input" && p.State != "child" }
@@ -167,12 +171,8 @@ func diagnosis(o outcome.Outcome, l Levers) []string {
 
 func moreTime(o outcome.Outcome, l Levers) string {
 	if next := Suggestion(o, l); next > 0 {
-		move := fmt.Sprintf(`If it needs more time, retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).`,
-			exact(next), exact(l.Ceiling))
-		if o.BudgetLeft > 0 && o.BudgetLeft < next {
-			move += " The session has only " + about(o.BudgetLeft) + " left."
-		}
-		return move
+		return fmt.Sprintf(`If it needs more time, retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).%s`,
+			exact(next), exact(l.Ceiling), shortBudget(o, next))
 	}
 	var moves []string
 	if l.Unlimited {
@@ -181,6 +181,15 @@ func moreTime(o outcome.Outcome, l Levers) string {
 	if l.Jobs && l.JobTime > o.Limit.Seconds {
 		moves = append(moves, fmt.Sprintf(`run it with "background": true and no timeout, as a job of up to %s s`, exact(l.JobTime)))
 	}
-	return fmt.Sprintf("The ceiling is %s s, so a larger timeout cannot give it more. Instead, %s.",
-		exact(l.Ceiling), strings.Join(append(moves, "split the work into shorter commands"), ", or "))
+	return fmt.Sprintf("The ceiling is %s s, so a larger timeout cannot give it more. Instead, %s.%s",
+		exact(l.Ceiling), strings.Join(append(moves, "split the work into shorter commands"), ", or "),
+		shortBudget(o, max(l.JobTime, o.Limit.Seconds)))
+}
+
+// shortBudget warns if the session ends before the time that was offered.
+func shortBudget(o outcome.Outcome, offered float64) string {
+	if o.BudgetLeft > 0 && o.BudgetLeft < offered {
+		return " The session has only " + about(o.BudgetLeft) + " left."
+	}
+	return ""
 }

@@ -2,18 +2,14 @@ package explain
 
 import (
 	"bytes"
-	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
 )
 
 // escape matches an ECMA-48 control sequence, a control string, or a short escape.
-var escape = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^\x1b(?:\[([0-?]*)[ -/]*([@-~]|$)|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?`)
-})
+var escape = lazy(`^\x1b(?:\[([0-?]*)[ -/]*([@-~]|$)|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?`)
 
 // Clean returns output as a terminal would have left it: valid UTF-8 with no control character but
 // newline and tab, and only the last state of a line that was redrawn.
@@ -40,19 +36,26 @@ func Clean(output string) string {
 
 func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 
+// wholeLine is further back than any line is long.
+const wholeLine = 1 << 30
+
 // A screen tracks just enough of a terminal to tell a redraw from new text.
 type screen struct {
-	lines  [][]byte
-	row    int
-	redraw bool // the cursor went back, so the next text replaces the line
+	lines [][]byte
+	row   int
+	back  int // how many characters the cursor went back; the next text replaces them
 }
 
 func (s *screen) print(text string) {
-	if s.redraw {
-		s.lines[s.row], s.redraw = s.lines[s.row][:0], false
+	line := s.lines[s.row]
+	for ; s.back > 0 && len(line) > 0; s.back-- {
+		_, last := utf8.DecodeLastRune(line)
+		line = line[:len(line)-last]
 	}
-	s.lines[s.row] = append(s.lines[s.row], text...)
+	s.lines[s.row], s.back = append(line, text...), 0
 }
+
+func (s *screen) moveBack(steps int) { s.back = max(0, min(s.back+steps, wholeLine)) }
 
 // control acts on the control character or sequence that text starts with, and returns its length.
 func (s *screen) control(text string) int {
@@ -64,10 +67,9 @@ func (s *screen) control(text string) int {
 		}
 		s.moveTo(s.row + 1)
 	case '\r':
-		s.redraw = true
+		s.back = wholeLine
 	case '\b':
-		_, last := utf8.DecodeLastRune(s.lines[s.row])
-		s.lines[s.row] = s.lines[s.row][:len(s.lines[s.row])-last]
+		s.moveBack(1)
 	case '\x1b':
 		match := escape().FindStringSubmatch(text)
 		s.sequence(match[1], match[2])
@@ -83,19 +85,27 @@ func (s *screen) sequence(parameter, final string) {
 		s.moveTo(s.row - steps)
 	case "B", "E":
 		s.moveTo(s.row + steps)
+	case "C":
+		s.moveBack(-steps)
+	case "D":
+		s.moveBack(steps)
 	case "G":
-		s.redraw = s.redraw || steps == 1
-	case "K":
-		if n > 0 || s.redraw {
-			s.lines[s.row] = nil
+		if steps == 1 {
+			s.back = wholeLine
 		}
+	case "K":
+		if n > 0 {
+			s.back = wholeLine
+		}
+		s.print("")
 	case "J":
 		if n == 0 {
 			s.lines = s.lines[:s.row+1]
+			s.print("")
 		}
 	}
 }
 
 func (s *screen) moveTo(row int) {
-	s.row, s.redraw = max(0, min(row, len(s.lines)-1)), true
+	s.row, s.back = max(0, min(row, len(s.lines)-1)), wholeLine
 }

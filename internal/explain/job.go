@@ -41,7 +41,7 @@ func standing(o outcome.Outcome) string {
 	case outcome.Exited:
 		return fmt.Sprintf("ended with exit code %d%s", *o.ExitCode, after)
 	case outcome.Signalled:
-		return "ended by " + o.Signal + after
+		return "was ended by " + o.Signal + after
 	case outcome.Timeout:
 		return "timed out: it was ended at its limit of " + exact(o.Limit.Seconds) + " s"
 	case outcome.Budget:
@@ -60,7 +60,7 @@ func JobList(jobs []outcome.Outcome) []string {
 	}
 	lines := make([]string, len(jobs))
 	for i, o := range jobs {
-		lines[i] = fmt.Sprintf("Job %s (%s) %s.", o.Job, Brief(o.Command), standing(o))
+		lines[i] = fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), standing(o))
 	}
 	return lines
 }
@@ -73,12 +73,12 @@ func JobEnded(o outcome.Outcome) string {
 
 // JobsForgotten tells of ended jobs that made room for newer ones.
 func JobsForgotten(n int) string {
-	return fmt.Sprintf("Older jobs that ended unread were forgotten, with their output: %d.", n)
+	return fmt.Sprintf("Older jobs that ended unread were forgotten, with their output (%d in all).", n)
 }
 
 // UnknownJob lists the jobs that there are.
 func UnknownJob(id string, jobs []outcome.Outcome) string {
-	return "There is no job " + Brief(id) + ".\n" + strings.Join(JobList(jobs), "\n")
+	return "There is no job " + brief(id) + ".\n" + strings.Join(JobList(jobs), "\n")
 }
 
 // WaitOver says that a wait ended at its own timeout.

@@ -3,6 +3,7 @@
 package explain
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"strconv"
@@ -60,14 +61,17 @@ func stream(name string, s outcome.Stream) string {
 	return endLine(Clean(s.Head)) + Notes([]string{gap}) + Clean(s.Tail)
 }
 
-// exact writes a limit as it must be sent.
-func exact(seconds float64) string { return strconv.FormatFloat(seconds, 'g', 15, 64) }
+// exact writes a limit as it must be sent, with every digit: a ceiling that was rounded up would be refused.
+func exact(seconds float64) string {
+	text, _ := json.Marshal(seconds)
+	return string(text)
+}
 
 // about writes a measured time.
 func about(seconds float64) string { return exact(math.Round(seconds*10)/10) + " s" }
 
-// Brief puts the start of a command on one line, in quotes.
-func Brief(command string) string {
+// brief puts the start of a command on one line, in quotes.
+func brief(command string) string {
 	if short := fmt.Sprintf("%.80s", command); short != command {
 		command = short + "…"
 	}

@@ -1,0 +1,199 @@
+package explain
+
+import (
+	"cmp"
+	"strings"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/schema"
+	"shellhelper/validate"
+)
+
+// A message is what the model reads in one situation.
+type message struct{ situation, text string }
+
+var defaults = Levers{Ceiling: 1800, Jobs: true, JobTime: 14400}
+
+func validator(l Levers) *validate.Validator {
+	return validate.New(schema.Options{MaxTimeout: l.Ceiling, AllowUnlimited: l.Unlimited, Jobs: l.Jobs})
+}
+
+func process(command, state string, ports ...int) outcome.Process {
+	return outcome.Process{PID: 4242, Name: strings.Fields(command)[0], Command: command, State: state, Ports: ports}
+}
+
+type (
+	facts     = outcome.Outcome
+	processes = []outcome.Process
+)
+
+var (
+	compiler = processes{process("make", "child"), process("cc -c big.c", "computing")}
+	server   = processes{process("node server.js", "listening", 3000, 9229)}
+	prompt   = processes{process("bash", "child"), process("apt-get install jq", "input")}
+	short    = outcome.Limit{Seconds: 0.5, Source: "default"}
+)
+
+func exited(code int, o facts) facts {
+	o.Cause, o.ExitCode = outcome.Exited, &code
+	return o
+}
+
+func stoppedBy(cause outcome.Cause, o facts) facts {
+	o.Cause, o.Limit, o.Duration, o.Silent, o.IdleLimit = cause, cmp.Or(o.Limit, short), 42.04, 0.31, 30
+	return o
+}
+
+func call(situation string, o facts, l Levers) message {
+	return message{situation, Text(o, Call(o, l))}
+}
+
+func exits(l Levers) []message {
+	cut := func(file string, saved int64, lost bool) facts {
+		return exited(0, facts{Stdout: outcome.Stream{
+			Head: "first", Tail: "last\n", Bytes: 9000, Dropped: 8990, File: file, FileBytes: saved, FileLost: lost,
+		}})
+	}
+	clamped := func(asked float64, source string) facts {
+		return exited(0, facts{Limit: outcome.Limit{Seconds: l.Ceiling, Requested: &asked, Source: source, Clamped: true}})
+	}
+	return []message{
+		call("success", exited(0, facts{Stdout: outcome.Stream{Head: "\x1b[32mok\x1b[0m\n"}}), l),
+		call("success with no output", exited(0, facts{}), l),
+		call("failure", exited(2, facts{Stdout: outcome.Stream{Head: "half"}, Stderr: outcome.Stream{Head: "oops"}}), l),
+		call("failure with timeout in args", exited(1, facts{Args: []string{"timeout", "120"}}), l),
+		call("failure with the command's own timeout flag", exited(124, facts{Args: []string{"--timeout", "120"}}), l),
+		call("status 128+n", exited(139, facts{LikelySignal: "SIGSEGV"}), l),
+		call("a signal", facts{Cause: outcome.Signalled, Signal: "SIGKILL"}, l),
+		call("a child is left, and jobs are off", exited(0, facts{Processes: server}), l),
+		call("a call was clamped", clamped(100_000, "call"), l),
+		call("a session was clamped", clamped(0, "session"), l),
+		call("cut output, all saved", cut("/tmp/output-1", 9000, false), l),
+		call("cut output, partly saved", cut("/tmp/output-1", 4096, false), l),
+		call("cut output, the file lost", cut("", 0, true), l),
+		call("cut output, files off", cut("", 0, false), l),
+	}
+}
+
+func timeouts(l Levers) []message {
+	timeout := func(situation string, o facts) message { return call(situation, stoppedBy(outcome.Timeout, o), l) }
+	return []message{
+		timeout("a slow build", facts{Stdout: outcome.Stream{Head: "step 1\nhalf"}, Processes: compiler}),
+		timeout("a server", facts{Processes: server}),
+		timeout("a prompt", facts{Processes: prompt}),
+		timeout("a reader behind a worker", facts{Processes: processes{process("sort", "input"), process("curl x", "network")}}),
+		timeout("only parents were seen", facts{Processes: compiler[:1]}),
+		timeout("many processes", facts{Processes: processes{
+			process("a", "sleeping"), process("b", "stopped"), process("c", "lock"), process("d", "output"), process("e", "disk"),
+			process(strings.Repeat("long ", 20), "waiting"), process("g", "alive"),
+		}}),
+		timeout("timeout in the command", facts{Command: "timeout 120 make"}),
+		timeout("little budget is left", facts{Limit: outcome.Limit{Seconds: 0.5, Source: "session"}, BudgetLeft: 0.8}),
+		timeout("SIGKILL was needed", facts{Forced: true}),
+		timeout("SIGKILL was not enough", facts{Forced: true, Stuck: true, Survivors: processes{process("sync", "alive")}}),
+		timeout("the clean-up did not report back", facts{Stuck: true}),
+	}
+}
+
+// deadEnds are the stops that no larger timeout would have prevented.
+func deadEnds(l Levers) []message {
+	ceiling := outcome.Limit{Seconds: l.Ceiling, Source: "call"}
+	const wrapped = "timeout 99999 make"
+	return []message{
+		call("at the ceiling", stoppedBy(outcome.Timeout, facts{Limit: ceiling, Processes: compiler}), l),
+		call("at the ceiling, with timeout in the command", stoppedBy(outcome.Timeout, facts{Limit: ceiling, Command: wrapped}), l),
+		call("at the ceiling, with little budget left", stoppedBy(outcome.Timeout, facts{Limit: ceiling, BudgetLeft: 20}), l),
+		call("a default over the ceiling", stoppedBy(outcome.Timeout, facts{Limit: outcome.Limit{Seconds: 90_000, Source: "default"}}), l),
+		call("idle", stoppedBy(outcome.Idle, facts{Command: wrapped, Processes: compiler}), l),
+		call("idle at a prompt", stoppedBy(outcome.Idle, facts{Processes: prompt}), l),
+		call("the budget ran out", stoppedBy(outcome.Budget, facts{Command: wrapped, Processes: server}), l),
+		call("cancelled", stoppedBy(outcome.Cancelled, facts{}), l),
+		call("crashed", stoppedBy(outcome.Crashed, facts{}), l),
+	}
+}
+
+func note(situation string, notes ...string) message { return message{situation, Notes(notes)} }
+
+func failures(l Levers) []message {
+	return []message{
+		{"no such folder", BadFolder("/no/such", "no such file or directory")},
+		{"no such shell", BadShell("zsh", "executable file not found in $PATH")},
+		{"no resources", NoResources("too many open files")},
+		{"too many at once", TooMany(256, l)},
+		{"the budget is spent", BudgetSpent},
+		{"no such session", UnknownSession},
+		{"a bug", Bug("index out of range")},
+		note("cancelled while queued", CancelledEarly),
+		note("a persistent session's folder is gone", FolderGone("/app/build", "/app")),
+		note("a persistent session's state is not kept", StateNotSaved),
+	}
+}
+
+func jobs(l Levers) []message {
+	if !l.Jobs {
+		return nil
+	}
+	const id = "job-00c0de"
+	running := facts{
+		Cause: outcome.Running, Job: id, Command: "npm run dev", Duration: 3, Limit: outcome.Limit{Seconds: l.JobTime},
+	}
+	done := exited(0, running)
+	busy, overdue, killed, crashed := running, running, running, exited(139, running)
+	busy.Processes = server
+	overdue.Overdue, overdue.Limit = true, short
+	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
+	return []message{
+		call("started", running, l),
+		call("a timeout made a job", overdue, l),
+		call("a child is left", exited(0, busy), l),
+		note("a wait ran out", append(Job(busy), NoMatch, WaitOver(30))...),
+		note("exited", Job(done)...),
+		note("status 128+n", Job(crashed)...),
+		note("a signal", Job(killed)...),
+		note("at its limit", Job(stoppedBy(outcome.Timeout, running))...),
+		note("the budget ran out", Job(stoppedBy(outcome.Budget, running))...),
+		note("crashed", Job(stoppedBy(outcome.Crashed, running))...),
+		note("stopped", Job(stoppedBy(outcome.Cancelled, facts{Job: id, Signal: "SIGKILL", Forced: true}))...),
+		note("news in a later result", JobEnded(done), JobsForgotten(3)),
+		note("a list", JobList([]facts{running, done})...),
+		note("an empty list", JobList(nil)...),
+		{"no such job", UnknownJob("1234", []facts{running})},
+		{"no input to write to", NoInput(id)},
+		note("a short write", ShortWrite(65536, 100_000)),
+	}
+}
+
+// refuse sends arguments to the tool that they are meant for.
+func refuse(v *validate.Validator, arguments string) *validate.Refusal {
+	if strings.Contains(arguments, `"action"`) {
+		_, refusal := v.Job([]byte(arguments))
+		return refusal
+	}
+	_, refusal := v.Shell([]byte(arguments))
+	return refusal
+}
+
+// refusals have the refused arguments as their situation. Each has one fault.
+func refusals(l Levers) (all []message) {
+	const ls, wait = `{"command": "ls", `, `{"action": "wait", "job": "j", `
+	v := validator(l)
+	for _, arguments := range []string{
+		ls + `"timeout": -1}`, ls + `"timeout": "soon"}`, ls + `"timeout": "120"}`, ls + `"timeout": 86401}`,
+		ls + `"timeout": 180000}`, ls + `"timeout": 1e999999999}`, ls + `"timeout_ms": 5000}`, ls + `"timeoutMinutes": 5000}`,
+		`{}`, `{"cmd": "ls"}`, `{"cmd": ["ls"]}`, `{"command": " "}`, `{"command": ["ls", "-l"]}`, `{"command": "a\u0000"}`,
+		ls + `"shell": "bash"}`, ls + `"workdir": "src"}`, ls + `"run_in_background": true}`, ls + `"tty": 1}`,
+		ls + `"args": "-l"}`, ls + `"cwd": 1}`, ls + `"cwd": "\u0000"}`, `{"command": "ls;", "args": ["-l"]}`,
+		`{"args": ["a"], "command": "` + strings.Repeat("(", 5000) + `"}`,
+		`{"args": ["a"], "command": "` + strings.Repeat("x", 70_000) + `"}`,
+		`{"command": "` + strings.Repeat("x", 1<<20+1) + `"}`, ls + `"args": [` + strings.Repeat("1,", 100_000) + `1]}`,
+		ls + `"timeout": NaN}`, `{"command": "ls"} {}`, ls + `"command": "pwd"}`, `"ls"`, `["ls"]`, `{"command": "\ud800"}`,
+		`{"action": null}`, `{"action": "kill"}`, `{"action": "read"}`, `{"action": "read", "id": "j"}`,
+		`{"action": "write", "job": "j"}`, `{"action": "read", "job": "j", "until": "y"}`,
+		wait + `"input": "y"}`, wait + `"until": "(?=y)"}`, wait + `"until": "(0123456789ab){1000}"}`,
+		wait + `"until": "` + strings.Repeat("y", 1001) + `"}`, wait + `"timeout": 100000}`,
+		`{"action": "write", "job": "j", "input": "` + strings.Repeat("y", 1<<20+1) + `"}`,
+	} {
+		all = append(all, message{arguments, refuse(v, arguments).Message})
+	}
+	return all
+}

@@ -1,0 +1,73 @@
+package explain
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	"shellhelper/schema"
+	"shellhelper/validate"
+)
+
+var update = flag.Bool("update", false, "rewrite the golden files")
+
+// A variant is a caller with other levers than the defaults.
+type variant struct {
+	name   string
+	levers Levers
+}
+
+var (
+	jobsOff   = variant{"with jobs off", Levers{Ceiling: 1800, JobTime: 14400}}
+	unlimited = variant{"with 0 allowed", Levers{Ceiling: 1800, Jobs: true, JobTime: 14400, Unlimited: true}}
+)
+
+// render lists the messages under the default levers, each followed by the lines that only a variant has.
+func render(catalogue func(Levers) []message, variants ...variant) string {
+	var blocks []string
+	for _, m := range catalogue(defaults) {
+		blocks = append(blocks, fmt.Sprintf("=== %.70s\n%s", m.situation, endLine(m.text)))
+	}
+	for _, v := range variants {
+		for i, m := range catalogue(v.levers) {
+			for line := range strings.Lines(endLine(m.text)) {
+				if !strings.Contains(strings.Join(blocks, ""), line) {
+					blocks[i] += "--- " + v.name + "\n" + line
+				}
+			}
+		}
+	}
+	return strings.Join(blocks, "\n")
+}
+
+func underOtherOptions(l Levers) []message {
+	v := validate.New(schema.Options{MaxTimeout: l.Ceiling, AllowUnlimited: true, IgnoreUnknown: true})
+	ignored, _ := v.Shell([]byte(`{"command": "ls", "timeout_ms": 5000}`))
+	return []message{
+		{"a bad timeout, with 0 allowed", refuse(v, `{"command": "ls", "timeout": -1}`).Message},
+		note("an unknown key, where those are ignored", ignored.Notes...),
+	}
+}
+
+func TestGolden(t *testing.T) {
+	for name, got := range map[string]string{
+		"exits":     render(exits),
+		"timeouts":  render(timeouts, jobsOff),
+		"dead-ends": render(deadEnds, jobsOff, unlimited),
+		"failures":  render(failures, jobsOff),
+		"jobs":      render(jobs),
+		"refusals":  render(refusals, jobsOff) + "\n" + render(underOtherOptions),
+	} {
+		path := "testdata/" + name + ".golden"
+		if *update {
+			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if want, _ := os.ReadFile(path); got != string(want) {
+			t.Errorf("%s differs: run go test ./internal/explain -update, and read the diff", path)
+		}
+	}
+}
