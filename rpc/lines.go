@@ -12,7 +12,11 @@ import (
 	"github.com/sourcegraph/jsonrpc2"
 )
 
-const maxLine = 8 << 20
+const (
+	maxLine = 8 << 20
+	// idReach is how far into a longer line we look for its id.
+	idReach = 4096
+)
 
 // readLine returns the next line, cut to one byte over maxLine. The last line needs no newline.
 func readLine(r *bufio.Reader) ([]byte, error) {
@@ -94,14 +98,15 @@ func echoable(id json.RawMessage) json.RawMessage {
 
 // leadingID finds the id near the start of a line that was cut, so that a client can match the refusal.
 func leadingID(line []byte) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(line[:4096]))
+	decoder := json.NewDecoder(bytes.NewReader(line[:idReach]))
 	if open, _ := decoder.Token(); open != json.Delim('{') {
 		return nil
 	}
 	for {
 		var value json.RawMessage
 		key, err := decoder.Token()
-		if err != nil || decoder.Decode(&value) != nil {
+		// A number that touches the cut may have lost digits.
+		if err != nil || decoder.Decode(&value) != nil || decoder.InputOffset() == idReach {
 			return nil
 		}
 		if key == "id" {
