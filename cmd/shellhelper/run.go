@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/explain"
+	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/shell"
 	"shellhelper/schema"
@@ -65,7 +66,7 @@ func exitStatus(reply shell.Reply) int {
 	case reply.Code != 0:
 		return exitTimeout
 	case r.Signal != nil:
-		return 128 + int(unix.SignalNum(*r.Signal))
+		return 128 + keeper.SignalNumber(*r.Signal)
 	default:
 		return *r.ExitCode
 	}

@@ -46,6 +46,7 @@ func Main() error {
 	signal.Notify(k.signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
 	// Go leaves these ignored if it found them so. Exec resets a handled signal to its default.
 	signal.Notify(make(chan os.Signal, 1), unix.SIGTSTP, unix.SIGTTIN, unix.SIGTTOU, unix.SIGCONT)
+	resetReservedSignals()
 	go k.listen()
 
 	var scratch string

@@ -21,6 +21,8 @@ func becomeSubreaper() bool { return false }
 
 func setName(string) {}
 
+func resetReservedSignals() {}
+
 // withSignalsUnblocked cannot unblock anything here: x/sys has no sigprocmask for macOS.
 func withSignalsUnblocked(spawn func()) { spawn() }
 

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,6 +21,14 @@ func becomeSubreaper() bool {
 }
 
 func setName(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+
+// resetReservedSignals stops ignoring the signals that Go leaves to C libraries, which os/signal cannot reach.
+func resetReservedSignals() {
+	var byDefault [4]uint64 // a zeroed struct sigaction
+	for _, number := range []uintptr{32, 34} {
+		_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, number, uintptr(unsafe.Pointer(&byDefault)), 0, 8, 0, 0)
+	}
+}
 
 // withSignalsUnblocked runs spawn so that its child inherits no blocked signal.
 func withSignalsUnblocked(spawn func()) {

@@ -3,6 +3,7 @@ package keeper
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -175,6 +176,12 @@ func (t *Tree) End() {
 	}
 	t.mu.Unlock()
 	<-t.Done
+}
+
+// SignalNumber undoes SignalName.
+func SignalNumber(name string) int {
+	unnamed, _ := strconv.Atoi(strings.TrimPrefix(name, "SIG"))
+	return cmp.Or(int(unix.SignalNum(name)), unnamed)
 }
 
 // SignalName names a signal of this system, such as SIGKILL for 9.
