@@ -1,0 +1,57 @@
+Feature: The same tools over MCP
+  "shellhelper mcp" serves the tools to any MCP client, with the same checks, texts and guarantees.
+
+  Background:
+    Given the settings `--max-timeout 600`
+    And an MCP client has connected
+
+  Scenario: The tools are listed with the settings in force
+    When the host calls "tools/list" with `{}`
+    Then the result has `{"tools": [{"name": "shell", "inputSchema": {"properties": {"timeout": {"maximum": 600}}}}, {"name": "shell_job"}]}`
+
+  Scenario Outline: <what>
+    When the host calls "tools/call" with `{"name": "shell", "arguments": <arguments>}`
+    Then the result has `{"isError": <isError>, "content": [{"type": "text", "text": "<text>"}]}`
+
+    Examples:
+      | what                        | arguments                                | isError | text                       |
+      | Output is the text          | {"command": "echo hi"}                   | null    | hi…                        |
+      | A non-zero exit is no error | {"command": "exit 3"}                    | null    | …Exit code 3…              |
+      | A refusal is in our words   | {"command": "true", "timeout": "120"}    | true    | …Send the number 120…      |
+      | A huge number is refused    | {"command": "true", "timeout": 1e999999} | true    | …at most 600…              |
+      | A timeout gives its advice  | {"command": "sleep 100", "timeout": 0.2} | true    | …larger timeout argument…  |
+
+  Scenario: A job is started and stopped
+    When the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "sleep 100", "background": true}}`
+    And the `job-\w+` in the text is remembered as "job"
+    And the host calls "tools/call" with `{"name": "shell_job", "arguments": {"action": "stop", "job": "{{job}}"}}`
+    Then the text says `was stopped`
+    And no process is left
+
+  Scenario: A long call reports progress, so that the client does not give up
+    When the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"cat gate; echo done"},"_meta":{"progressToken":"p"}}}`
+    Then the host is notified of "notifications/progress" with `{"progressToken": "p"}`
+    When the gate is opened
+    Then the call "long" is answered
+    And the result has `{"content": [{"text": "done\n"}]}`
+
+  Scenario: A cancel ends the tree
+    Given the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"setsid sleep 100 & wait"}}}`
+    And a "sleep" is running
+    When the host sends `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"long"}}`
+    Then soon no process is left
+
+  Scenario Outline: Every call and job ends when <the end>
+    Given the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "sleep 100", "background": true}}`
+    And the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"setsid sleep 100 & wait"}}}`
+    And 2 "sleep" are running
+    When <the end>
+    Then the helper exits with <status>
+    And no process is left
+
+    Examples:
+      | the end                             | status |
+      | the host closes the helper's stdin  | 0      |
+      | the host closes the helper's stdout | 0      |
+      | the helper gets SIGTERM             | 143    |
+      | the host sends `hello`              | 1      |

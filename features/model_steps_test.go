@@ -1,0 +1,148 @@
+//go:build linux
+
+package features
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+
+	"github.com/cucumber/godog"
+)
+
+// modelSteps are calls of the tools, in the session that the host last opened or turned to.
+func (w *world) modelSteps() steps {
+	return steps{
+		"the model runs CODE": func(command string) error { return w.callTool("shell", w.arguments(command, "")) },
+		"the model runs:":     func(text *godog.DocString) error { return w.callTool("shell", w.arguments(text.Content, "")) },
+		"the model runs CODE in the background( on a terminal)?": func(command, terminal string) error {
+			return w.callTool("shell", w.arguments(command, fmt.Sprintf(`,"background":true,"tty":%t`, terminal != "")))
+		},
+		"the model calls (shell|shell_job) with CODE":              w.callTool,
+		"the model calls (shell|shell_job) COUNT times with CODE":  w.callOften,
+		"the model runs CODE in the background until a call fails": w.fill,
+		"the call and its job, if any, print CODE":                 w.printsInAll,
+		"the model runs CODE until the text says CODE": func(command, words string) error {
+			return eventually(func() error { return errors.Join(w.callTool("shell", w.arguments(command, "")), w.says("says", words)) })
+		},
+		"the model starts CODE(?: as NAME)?": func(command, name string) error {
+			return w.request(name, "shell", w.params(w.arguments(command, "")))
+		},
+		"the model starts a call of (shell|shell_job) with CODE(?: as NAME)?": func(tool, arguments, name string) error {
+			return w.request(name, tool, w.params(arguments))
+		},
+		"the model (read|stop|wait)s(?: for)? the job": func(action string) error { return w.callJob(action, "") },
+		"the model waits for the job to print CODE": func(until string) error {
+			return errors.Join(w.callJob("wait", `,"until":`+encode(until)), w.says("does not say", "did not match"))
+		},
+		"the model writes CODE to the job(?: and waits for CODE)?": func(input, until string) error {
+			return w.callJob("write", `,"input":"`+input+`","until":`+encode(until))
+		},
+		"the model retries with the suggested timeout": func() error {
+			return w.callTool("shell", w.arguments(w.values["command"], `,"timeout":{{suggested_timeout}}`))
+		},
+		"the model makes the call of shell_job that the text proposes": func() error {
+			return w.callTool("shell_job", regexp.MustCompile(`\{"action".*?\}`).FindString(w.answer.text))
+		},
+
+		"CODE times out( on a terminal)? while NAME is in the state NAME": w.timeOut,
+		"CODE ends while its background call is watching":                 w.endEarly,
+		"a session's budget runs out during the last of these calls:":     w.spendBudget,
+	}
+}
+
+func (w *world) arguments(command, more string) string {
+	w.values["command"] = command
+	return `{"command":` + encode(w.expand(command)) + more + "}"
+}
+
+func (w *world) params(arguments string) string {
+	return `{"session":"` + w.session + `","arguments":` + arguments + "}"
+}
+
+func (w *world) callTool(tool, arguments string) error { return w.call(tool, w.params(arguments)) }
+
+func (w *world) callJob(action, more string) error {
+	return w.callTool("shell_job", `{"action":"`+action+`","job":"{{job}}"`+more+"}")
+}
+
+func (w *world) callOften(tool string, times int, arguments string) error {
+	for range times {
+		if err := errors.Join(w.callTool(tool, arguments), w.endsAs("succeeds")); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *world) fill(command string) error {
+	for range 30 {
+		if err := w.callTool("shell", w.arguments(command, `,"background":true`)); err != nil || w.answer.code != 0 {
+			return err
+		}
+	}
+	return errors.New("none failed")
+}
+
+func (w *world) printsInAll(pattern string) error {
+	printed := w.values["stdout"]
+	if w.answer.result["job"] != nil {
+		if err := w.callJob("wait", ""); err != nil {
+			return err
+		}
+		printed += w.values["stdout"]
+	}
+	return has(printed, pattern)
+}
+
+// withEnoughTime repeats an attempt with twice the time until its limit finds the command where the
+// scenario wants it, which on a busy machine takes longer.
+func withEnoughTime(attempt func(seconds string) error) (err error) {
+	for seconds := 0.5; seconds <= 16; seconds *= 2 {
+		if err = attempt(strconv.FormatFloat(seconds, 'f', -1, 64)); err == nil {
+			break
+		}
+	}
+	return err
+}
+
+func (w *world) timeOut(command, terminal, name, state string) error {
+	more := ""
+	if terminal != "" {
+		more = `,"tty":true`
+	}
+	return withEnoughTime(func(seconds string) error {
+		if err := w.callTool("shell", w.arguments(command, more+`,"timeout":`+seconds)); err != nil {
+			return err
+		}
+		starting := state != "computing" && state != "…" && has(w.answer.result, `{"processes":[{"state":"computing"}]}`) == nil
+		return errors.Join(
+			w.endsAs("is stopped"), expect(!starting, "a process was still starting"),
+			w.resultHas(fmt.Sprintf(`{"cause":"timeout","processes":[{"name":%q,"state":%q}]}`, name, state)))
+	})
+}
+
+// endEarly repeats the call until the machine is quick enough for the 0.2 s that it watches.
+func (w *world) endEarly(command string) error {
+	return eventually(func() error {
+		if err := w.callTool("shell", w.arguments(command, `,"background":true`)); err != nil {
+			return err
+		}
+		if w.answer.result["cause"] != "running" {
+			return nil
+		}
+		return errors.Join(errors.New("it became a job"), w.callJob("wait", ""))
+	})
+}
+
+// spendBudget needs the last call to show some output.
+func (w *world) spendBudget(calls *godog.Table) error {
+	return withEnoughTime(func(seconds string) error {
+		err := w.openSession("spent", `{"budget":`+seconds+"}")
+		for _, row := range calls.Rows {
+			err = errors.Join(err, w.callTool(row.Cells[0].Value, row.Cells[1].Value))
+		}
+		return errors.Join(err, w.resultHas(`{"cause":"budget","stdout":"…"}`))
+	})
+}

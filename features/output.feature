@@ -1,0 +1,91 @@
+Feature: Output that fits a model
+  Each stream keeps its head and tail. The rest goes to a file, and the text says where.
+
+  Scenario: The streams are kept apart, and counted
+    When the model runs `echo out; echo error >&2`
+    Then the result has:
+      """
+      {"text": "out\n[stderr]\nerror\n", "stdout": "out\n", "stderr": "error\n",
+       "stdout_bytes": 4, "stderr_bytes": 6, "truncated": false, "stdout_file": null}
+      """
+
+  Scenario: Merged streams keep their exact order
+    Given the settings `--merge-streams`
+    When the model runs `echo 1; echo 2 >&2; echo 3`
+    Then the result has `{"stdout": "1\n2\n3\n", "stderr": ""}`
+
+  Scenario: Long output keeps both ends, and the whole is in a private file until the helper exits
+    When the model runs `echo FIRST; seq 500000; echo LAST`
+    Then the result has `{"stdout": "FIRST\n1\n…\n500000\nLAST\n", "truncated": true, "stdout_bytes": 3388906, "dropped_bytes": 3356138}`
+    And the text says `FIRST…3356138 of 3388906 bytes of stdout are left out…{{stdout_file}}…LAST`
+    And the text does not say `{{work}}`
+    And the check `(echo FIRST; seq 500000; echo LAST) | cmp - {{stdout_file}}` passes
+    And the check `test $(stat -c %a {{stdout_file}}) = 600` passes
+    When the host closes the helper's stdin
+    Then the helper exits with 0
+    And the check `test ! -e {{stdout_file}}` passes
+
+  Scenario: Output is cut between characters
+    Given the settings `--max-output 8`
+    When the model runs `printf 一二三四五 >&2`
+    Then the result has `{"stderr": "一五", "stderr_bytes": 15, "dropped_bytes": 9, "stderr_file": "…"}`
+
+  Scenario: The operator can turn the file off
+    Given the settings `--max-spill 0`
+    When the model runs `seq 500000`
+    Then the result has `{"truncated": true, "stdout_file": null}`
+
+  Scenario: A full disk loses the file, not the call
+    Given the helper is started as `ulimit -f 2048; exec shellhelper serve`
+    When the model runs `seq 500000; echo LAST`
+    Then the result has `{"exit_code": 0, "stdout": "1\n…LAST\n", "stdout_file": null}`
+    And the text says `could not be saved`
+
+  Scenario: Endless output ends at the deadline, and its file is capped
+    Given the settings `--max-spill 40000`
+    When `yes` times out while "yes" is in the state "…"
+    Then no process is left
+    And the check `test $(stat -c %s {{stdout_file}}) = 40000` passes
+
+  @memory
+  Scenario: A flood takes flat memory
+    When the model runs `head -c 1073741824 /dev/zero`
+    Then the result has `{"stdout_bytes": 1073741824, "exit_code": 0}`
+    And the helper and its keepers have stayed under 40 MiB
+
+  Scenario: Bad bytes and NUL stay out of the text
+    When the model runs `printf 'a\377b\000c'`
+    Then the result has `{"stdout": "a\ufffdb\u0000c", "stdout_bytes": 5}`
+    And the text is plain
+
+  Scenario: The text has the last state of a progress bar, and stdout has it as written
+    When the model runs `printf '\033[32m10%%\033[0m\r\033[32m100%%\033[0m\n'`
+    Then the result has `{"text": "100%\n", "stdout": "\u001b[32m10%\u001b[0m\r\u001b[32m100%\u001b[0m\n"}`
+
+  Scenario: What a child prints after its shell has exited is read from the job
+    When the model runs `(cat gate; echo late) & echo early`
+    Then the result has `{"stdout": "early\n"}`
+    When the gate is opened
+    And the model waits for the job
+    Then the result has `{"stdout": "late\n"}`
+
+  Scenario: What a child prints just as its shell exits is not lost
+    When the model runs `(sleep 0.05; echo late) & echo early`
+    Then the call and its job, if any, print `"early\nlate\n"`
+
+  Scenario: A host can have output as it comes
+    When the host sends `{"jsonrpc":"2.0","id":"live","method":"shell","params":{"stream":true,"arguments":{"command":"echo one; echo warn >&2; cat gate; echo two"}}}`
+    Then the host is notified of "output" with `{"id": "live", "stream": "stdout", "data": "one\n"}`
+    And the host is notified of "output" with `{"id": "live", "stream": "stderr", "data": "warn\n"}`
+    When the gate is opened
+    Then the host is notified of "output" with `{"id": "live", "stream": "stdout", "data": "two\n"}`
+    And the call "live" is answered
+    And the result has `{"stdout": "one\ntwo\n", "dropped_notifications": null}`
+
+  Scenario: A slow host loses notifications, which are counted, and never the result
+    Given the host stops reading
+    When the host sends `{"jsonrpc":"2.0","id":"live","method":"shell","params":{"stream":true,"arguments":{"command":"seq 900000; touch printed"}}}`
+    And the file "printed" appears
+    And the host reads again
+    Then the call "live" is answered
+    And the result has `{"stdout": "1\n…900000\n", "dropped_notifications": "…"}`

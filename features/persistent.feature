@@ -1,0 +1,119 @@
+Feature: State that persists
+  A persistent session carries the working directory and exported variables from call to call. Each call still
+  has a shell of its own.
+
+  Scenario: A virtualenv is made and activated, and the next call uses it
+    Given a session "state" with `{"persistent": true}`
+    When the model runs `python3 -m venv --without-pip .venv && source .venv/bin/activate`
+    And the model runs `python -c 'import sys; print(sys.prefix)'`
+    Then the result has `{"stdout": "…/work/.venv\n"}`
+
+  Scenario: Other sessions carry nothing over
+    Given a session "plain"
+    When the model runs `cd ..; export COLOUR=red`
+    And the model runs `echo $PWD $COLOUR`
+    Then the result has `{"stdout": "{{work}}\n"}`
+
+  Scenario Outline: Under <shell>, the folder and exported variables carry over, and nothing else
+    Given the settings `--shell <shell>`
+    And a session "state" with `{"persistent": true, "env": {"OLD": "old"}}`
+    When the model runs `mkdir 'my app'; cd 'my app'; export ODD="$(printf 'a\n\001\177\377=\047b')"; unset OLD; LOCAL=1`
+    Then the result has `{"text": "[Exit code 0, and no output.]\n"}`
+    When the model runs `pwd; echo ${OLD-unset} ${LOCAL-unset}; printf %s "$ODD" | od -An -tx1`
+    Then the result has `{"stdout": "{{work}}/my app\nunset unset\n 61 0a 01 7f ff 3d 27 62\n"}`
+
+    Examples:
+      | shell |
+      | bash  |
+      | dash  |
+
+  Scenario Outline: Under <shell>, the state is kept after <ending>
+    Given the settings `--shell <shell>`
+    And a session "state" with `{"persistent": true}`
+    When the model runs `mkdir app; cd app; export COLOUR=red; <ending>`
+    Then the result has `{"exit_code": <status>, "stdout": "<output>"}`
+    When the model runs `echo $PWD $COLOUR`
+    Then the result has `{"text": "{{work}}/app red\n"}`
+
+    Examples:
+      | shell | ending                             | status | output |
+      | bash  | exit 3                             | 3      |        |
+      | dash  | exit 3                             | 3      |        |
+      | bash  | set -eu; false; echo on            | 1      |        |
+      | dash  | set -eu; false; echo on            | 1      |        |
+      | bash  | trap 'printf bye' EXIT; false      | 1      | bye    |
+      | dash  | trap 'printf bye' EXIT; false      | 1      | bye    |
+      | bash  | exec >&- 2>&-; PATH=               | 0      |        |
+      | dash  | set -a; exec >&- 2>&-              | 0      |        |
+
+  Scenario Outline: Under <shell>, <command> loses no earlier state
+    Given the settings `--shell <shell>`
+    And a session "state" with `{"persistent": true}`
+    And the model runs `mkdir app; cd app; export COLOUR=red`
+    When the model calls shell with `{"command": "cd ..; export COLOUR=blue; <command>", "timeout": 1}`
+    Then the text says `was not kept. The earlier ones still hold`
+    When the model runs `echo $PWD $COLOUR`
+    Then the result has `{"text": "{{work}}/app red\n"}`
+
+    Examples:
+      | shell | command                | 
+      | bash  | sleep 100              |
+      | dash  | sleep 100              |
+      | bash  | exec true              |
+      | bash  | kill -KILL $$          |
+      | bash  | trap : EXIT; exit      |
+      | dash  | trap : EXIT; exit      |
+
+  Scenario Outline: Under <shell>, set -x shows nothing of how the state is saved
+    Given the settings `--shell <shell>`
+    And a session "state" with `{"persistent": true}`
+    When the model runs `PS4=; set -x; true`
+    Then the result has `{"stdout": "", "stderr": "true\n"}`
+
+    Examples:
+      | shell |
+      | bash  |
+      | dash  |
+
+  Scenario: After its folder is deleted, a session goes on in the nearest one that is left
+    Given the operator has run `mkdir app`
+    And a session "state" with `{"persistent": true, "cwd": "app"}`
+    And the model runs `export COLOUR=red; rmdir ../app`
+    When the model runs `echo $PWD $COLOUR`
+    Then the result has `{"stdout": "{{work}} red\n"}`
+    And the text says `"{{work}}/app" no longer exists`
+
+  Scenario: A call's own cwd, a terminal's variables and a job's changes do not carry over
+    Given a session "state" with `{"persistent": true, "env": {"TERM": "xterm"}}`
+    When the model calls shell with `{"command": "true", "cwd": "..", "tty": true}`
+    And the model runs `cd ..; export COLOUR=red` in the background
+    And the model waits for the job
+    And the model runs `echo $PWD $TERM $COLOUR $SHLVL`
+    Then the result has `{"stdout": "{{work}} xterm 1\n"}`
+
+  Scenario: With nowhere to save the state, the call runs and says so
+    Given the helper is started as `TMPDIR=$PWD/nowhere exec shellhelper serve`
+    And a session "state" with `{"persistent": true}`
+    When the model runs `echo hi`
+    Then the text says `hi…was not kept`
+
+  Scenario: Calls run in order, and one that is cancelled in the queue lets no other overtake
+    Given a session "state" with `{"persistent": true}`
+    When the model starts `cat gate; export ORDER=1`
+    And the model starts `export ORDER=$ORDER-cancelled`
+    And the host cancels the call
+    Then the call is cancelled
+    And the text says `nothing ran`
+    When the model starts `export ORDER=$ORDER-2`
+    And the model starts `echo $ORDER-3`
+    And the gate is opened
+    Then the result has `{"stdout": "1-2-3\n"}`
+
+  Scenario: Closing the session answers the calls in its queue
+    Given a session "state" with `{"persistent": true}`
+    And the model starts `sleep 100`
+    And the model starts `touch ran` as "queued"
+    When the host closes the session
+    Then the call "queued" is answered
+    And the call is cancelled
+    And the check `test ! -e ran` passes

@@ -1,0 +1,101 @@
+//go:build linux
+
+// Package features runs the scenarios in this folder against the built binary.
+package features
+
+import (
+	"context"
+	"debug/buildinfo"
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/cucumber/godog"
+)
+
+var (
+	paths       = flag.String("features", ".", "feature files to run, with commas between; FILE:LINE picks a scenario")
+	concurrency = flag.Int("scenarios", 6, "how many scenarios run at once")
+)
+
+func TestFeatures(t *testing.T) {
+	bin := install(t)
+	var ran atomic.Int32
+	status := godog.TestSuite{
+		Options: &godog.Options{
+			Format: "progress", NoColors: true, Strict: true, TestingT: t,
+			Paths: strings.Split(*paths, ","), Concurrency: *concurrency, Tags: tags(t, bin),
+		},
+		ScenarioInitializer: func(sc *godog.ScenarioContext) {
+			w := &world{bin: bin}
+			sc.Before(func(ctx context.Context, _ *godog.Scenario) (context.Context, error) {
+				ran.Add(1)
+				return ctx, w.setUp()
+			})
+			sc.After(func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
+				return ctx, w.tearDown()
+			})
+			for _, group := range []steps{w.operatorSteps(), w.hostSteps(), w.modelSteps(), w.replySteps(), w.processSteps()} {
+				for phrase, step := range group {
+					sc.Step("(?s)^"+slots.Replace(phrase)+"$", step)
+				}
+			}
+		},
+	}.Run()
+	if status != 0 || ran.Load() == 0 {
+		t.Fatalf("%d scenarios ran, with status %d", ran.Load(), status)
+	}
+}
+
+// steps maps phrases to what they do. A phrase is a regular expression with slots.
+type steps map[string]any
+
+var slots = strings.NewReplacer("CODE", "`([^`]*)`", "NAME", `"([^"]*)"`, "COUNT", `(-?\d+)`)
+
+// install returns a folder for the front of PATH, with shellhelper and python3 in it.
+func install(t *testing.T) string {
+	bin := t.TempDir()
+	binary := os.Getenv("SHELLHELPER_BINARY")
+	if binary == "" {
+		binary = filepath.Join(t.TempDir(), "shellhelper")
+		build := exec.Command("go", "build", "-o", binary, "../cmd/shellhelper")
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+		if output, err := build.CombinedOutput(); err != nil {
+			t.Fatalf("cannot build: %v\n%s", err, output)
+		}
+	}
+	// A version manager's shim would add processes of its own, and may need the real home folder.
+	python, err := exec.Command("python3", "-c", "import os, sys; print(os.path.realpath(sys.executable), end='')").Output()
+	if err != nil {
+		t.Fatalf("cannot run python3: %v", err)
+	}
+	for name, target := range map[string]string{"shellhelper": absolute(binary), "python3": string(python)} {
+		if err := os.Symlink(target, filepath.Join(bin, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return bin
+}
+
+func absolute(path string) string {
+	path, _ = filepath.Abs(path)
+	return path
+}
+
+// tags leaves out the memory scenarios for a binary that carries the race detector.
+func tags(t *testing.T, bin string) string {
+	info, err := buildinfo.ReadFile(filepath.Join(bin, "shellhelper"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		return "~@memory"
+	}
+	return ""
+}

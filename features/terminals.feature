@@ -1,0 +1,66 @@
+Feature: Terminals
+  With "tty": true a command gets a terminal, so that as a job a REPL or a prompt can be driven.
+
+  Scenario: A command has no terminal unless it asks for one
+    When the model runs `test -t 0 || test -t 1 || test -t 2`
+    Then the result has `{"exit_code": 1}`
+
+  Scenario: The terminal has a sensible size, and carries both streams
+    When the model calls shell with `{"command": "stty size </dev/tty; echo warn >&2", "tty": true}`
+    Then the result has `{"stdout": "40 120\r\nwarn\r\n", "stderr": "", "text": "40 120\nwarn\n"}`
+
+  Scenario: All that was written to the terminal comes back
+    When the model calls shell with `{"command": "seq 100000", "tty": true}`
+    Then the result has `{"stdout_bytes": 688895}`
+
+  Scenario Outline: Under <shell>, a Python REPL is driven, interrupted and left
+    Given the settings `--shell <shell>`
+    And the model runs `python3 -q` in the background on a terminal
+    And the model waits for the job to print `>>> $`
+    And the model writes `answer = 6 * 7\n` to the job and waits for `>>> $`
+    When the model writes `while not print('bu' + 'sy'): __import__('time').sleep(0.5)\n\n` to the job and waits for `busy`
+    And the model writes `\u0003` to the job and waits for `(?s)KeyboardInterrupt.*>>> $`
+    And the model writes `answer\n` to the job and waits for `42\n>>> $`
+    Then the text says `42`
+    When the model writes `\u0004` to the job and waits for `the end`
+    Then the result has `<ending>`
+
+    Examples: dash remembers a Ctrl-C that its command handled, and acts on it afterwards
+      | shell | ending                                     |
+      | bash  | {"cause": "exited", "exit_code": 0}        |
+      | dash  | {"cause": "signalled", "signal": "SIGINT"} |
+
+  Scenario: A yes/no prompt is answered
+    Given the model runs `touch old; rm -i old` in the background on a terminal
+    And the model waits for the job to print `remove .*\?`
+    When the model writes `y\n` to the job
+    And the model waits for the job
+    Then the check `test ! -e old` passes
+
+  Scenario Outline: Under <shell>, Ctrl-C ends a plain command and its script
+    Given the settings `--shell <shell>`
+    And the model runs `sleep 100; echo next` in the background on a terminal
+    And a "sleep" is running
+    When the model writes `\u0003` to the job
+    And the model waits for the job
+    Then the result has `{"cause": "signalled", "signal": "SIGINT"}`
+    And the text does not say `next`
+
+    Examples:
+      | shell |
+      | bash  |
+      | dash  |
+
+  Scenario: A write to a terminal that nobody reads returns on time
+    Given the model runs `stty raw -echo; sleep 100` in the background on a terminal
+    And a "sleep" is running
+    When the model writes `{{1048576 times x}}` to the job
+    Then the text says `it is not reading its input`
+
+  Scenario: Stopping an interactive shell ends its own jobs too
+    Given the settings `--kill-grace 0.2`
+    And the model runs `bash --norc -i` in the background on a terminal
+    When the model writes `nohup sleep 100 & sleep 100\n` to the job
+    And 2 "sleep" are running
+    And the model stops the job
+    Then no process is left
