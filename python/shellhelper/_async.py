@@ -1,0 +1,200 @@
+"""The asyncio client. Each name does what its twin in _sync.py does."""
+
+from __future__ import annotations
+
+import asyncio
+import inspect
+import os
+from collections.abc import Generator, Mapping, Sequence
+from typing import Any
+
+from ._connection import Call
+from ._helper import Helper
+from ._requests import encode, given, job_id, tool_params
+from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
+from ._sync import OnOutput
+
+
+class _Caller:
+    def __init__(self, helper: Helper, session: str = "") -> None:
+        self._helper, self._session = helper, session
+
+    async def run(
+        self,
+        command: str,
+        *,
+        args: Sequence[str] | None = None,
+        timeout: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        background: bool | None = None,
+        tty: bool | None = None,
+        on_output: OnOutput | None = None,
+    ) -> Result:
+        """As Shell.run. Cancelling the task ends the command. on_output may be a coroutine function."""
+        arguments = given(command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty)
+        return await self._tool("shell", arguments, on_output)
+
+    async def start(
+        self,
+        command: str,
+        *,
+        args: Sequence[str] | None = None,
+        timeout: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        tty: bool | None = None,
+    ) -> AsyncJob:
+        """As Shell.start."""
+        return self.job(job_id(await self.run(command, args=args, timeout=timeout, cwd=cwd, background=True, tty=tty)))
+
+    def job(self, id: str) -> AsyncJob:
+        """As Shell.job."""
+        return AsyncJob(self, id)
+
+    async def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
+        """As Shell.call_tool."""
+        try:
+            result = await self._tool(name, arguments, on_output)
+        except ExecutionError as error:
+            return Reply(str(error), error.result, error)
+        return Reply(result.text, result)
+
+    async def tools(self, format: str = "openai") -> list[dict[str, Any]]:
+        """As Shell.tools."""
+        return list((await self._ask("schema", encode({"format": format, "session": self._session})))["tools"])
+
+    async def _tool(self, name: str, arguments: object, on_output: OnOutput | None) -> Result:
+        return to_result(await self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
+
+    async def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
+        loop, news = asyncio.get_running_loop(), asyncio.Event()
+
+        def wake() -> None:
+            try:
+                loop.call_soon_threadsafe(news.set)
+            except RuntimeError:
+                pass  # the loop is closed, so nobody waits
+
+        call, connection, done = Call(wake), self._helper.connection(), False
+        try:
+            connection.send(call, method, params)
+            while not done:
+                await news.wait()
+                news.clear()
+                done = call.done
+                if on_output:
+                    for stream, data in call.take_output():
+                        if inspect.isawaitable(shown := on_output(stream, data)):
+                            await shown
+        except BaseException as error:  # cancelled, or on_output raised
+            connection.cancel(call)
+            while not (call.done or isinstance(error, GeneratorExit)):
+                await news.wait()
+                news.clear()
+            raise
+        return call.result()
+
+
+class AsyncShell(_Caller):
+    """As Shell, awaited. The helper starts at `async with`, or at the first call. It is tied to no event loop."""
+
+    def __init__(self, *, launcher: Sequence[str] | None = None, ping_timeout: float = 15, **settings: object) -> None:
+        super().__init__(Helper(launcher, ping_timeout, settings))
+
+    async def info(self) -> dict[str, Any]:
+        """As Shell.info."""
+        return await self._ask("info")
+
+    def session(
+        self,
+        *,
+        default_timeout: float | None = None,
+        idle_timeout: float | None = None,
+        budget: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        env: Mapping[str, str | None] | None = None,
+        persistent: bool = False,
+    ) -> _Opening:
+        """As Shell.session. Await it, or use it in `async with`."""
+        limits = given(default_timeout=default_timeout, idle_timeout=idle_timeout, budget=budget)
+        return _Opening(self, encode(limits | given(cwd=cwd, env=env, persistent=persistent)))
+
+    async def close(self) -> None:
+        """As Shell.close."""
+        self._helper.shut()  # at once, even if this task is being cancelled
+        await asyncio.to_thread(self._helper.close)
+
+    async def __aenter__(self) -> AsyncShell:
+        try:
+            await self.info()
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class AsyncSession(_Caller):
+    """As Session, awaited."""
+
+    def __init__(self, helper: Helper, id: str) -> None:
+        super().__init__(helper, id)
+        self.id = id
+        self.summary: dict[str, Any] | None = None
+
+    async def close(self) -> dict[str, Any] | None:
+        """As Session.close."""
+        if self._helper.running:
+            try:
+                self.summary = await self._ask("session.close", encode({"session": self.id}))
+            except InvalidArguments:
+                pass  # closed before, or unknown to a new helper
+        return self.summary
+
+    async def __aenter__(self) -> AsyncSession:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+
+class _Opening:
+    def __init__(self, shell: AsyncShell, params: str) -> None:
+        self._shell, self._params = shell, params
+
+    async def __aenter__(self) -> AsyncSession:
+        opened = await self._shell._ask("session.open", self._params)
+        self._session = AsyncSession(self._shell._helper, opened["session"])
+        return self._session
+
+    async def __aexit__(self, *_: object) -> None:
+        await self._session.close()
+
+    def __await__(self) -> Generator[Any, None, AsyncSession]:
+        return self.__aenter__().__await__()
+
+
+class AsyncJob:
+    """As Job, awaited."""
+
+    def __init__(self, caller: _Caller, id: str) -> None:
+        self._caller = caller
+        self.id = id
+
+    async def read(self) -> Result:
+        return await self._act("read")
+
+    async def wait(
+        self, *, until: str | None = None, timeout: float | None = None, on_output: OnOutput | None = None
+    ) -> Result:
+        return await self._act("wait", on_output, until=until, timeout=timeout)
+
+    async def write(self, input: str, *, until: str | None = None, timeout: float | None = None) -> Result:
+        return await self._act("write", input=input, until=until, timeout=timeout)
+
+    async def stop(self) -> Result:
+        return await self._act("stop")
+
+    async def _act(self, action: str, on_output: OnOutput | None = None, **arguments: object) -> Result:
+        return await self._caller._tool("shell_job", given(action=action, job=self.id, **arguments), on_output)

@@ -1,0 +1,19 @@
+"""Where the helper's binary is, and which version it must be."""
+
+import os
+
+from ._results import ExecutionError
+
+VERSION = "0.1.0"
+
+
+def find_binary() -> str:
+    """Never searches PATH, where a model's command could have put another program."""
+    named = os.environ.get("SHELLHELPER_BINARY")
+    path = os.path.abspath(named or os.path.join(os.path.dirname(__file__), "_bin", "shellhelper"))
+    if not os.path.isfile(path):
+        raise ExecutionError(
+            f"The shellhelper binary is not at {path}. "
+            "Install the package with pip, or set SHELLHELPER_BINARY to a binary's path."
+        )
+    return path

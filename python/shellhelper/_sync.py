@@ -1,0 +1,189 @@
+"""The blocking client."""
+
+from __future__ import annotations
+
+import os
+import queue
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from ._connection import Call
+from ._helper import Helper
+from ._requests import encode, given, job_id, tool_params
+from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
+
+OnOutput = Callable[[str, str], object]
+
+
+class _Caller:
+    """What a Shell and a Session both do."""
+
+    def __init__(self, helper: Helper, session: str = "") -> None:
+        self._helper, self._session = helper, session
+
+    def run(
+        self,
+        command: str,
+        *,
+        args: Sequence[str] | None = None,
+        timeout: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        background: bool | None = None,
+        tty: bool | None = None,
+        on_output: OnOutput | None = None,
+    ) -> Result:
+        """Runs a command. A non-zero exit is a result; a refusal or a timeout raises an ExecutionError.
+
+        on_output is called in this thread with the stream's name and each piece of its text.
+        """
+        arguments = given(command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty)
+        return self._tool("shell", arguments, on_output)
+
+    def start(
+        self,
+        command: str,
+        *,
+        args: Sequence[str] | None = None,
+        timeout: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        tty: bool | None = None,
+    ) -> Job:
+        """Starts a background job. Raises ExecutionError if the command fails straight away."""
+        return self.job(job_id(self.run(command, args=args, timeout=timeout, cwd=cwd, background=True, tty=tty)))
+
+    def job(self, id: str) -> Job:
+        """Returns a handle on the job that a result named."""
+        return Job(self, id)
+
+    def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
+        """Answers a model's tool call, given as a dict or as JSON text. A failure is a reply, never an exception."""
+        try:
+            result = self._tool(name, arguments, on_output)
+        except ExecutionError as error:
+            return Reply(str(error), error.result, error)
+        return Reply(result.text, result)
+
+    def tools(self, format: str = "openai") -> list[dict[str, Any]]:
+        """Returns the tool definitions for a provider's request."""
+        return list(self._ask("schema", encode({"format": format, "session": self._session}))["tools"])
+
+    def _tool(self, name: str, arguments: object, on_output: OnOutput | None) -> Result:
+        return to_result(self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
+
+    def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
+        news: queue.SimpleQueue[None] = queue.SimpleQueue()
+        call, connection, done = Call(partial(news.put, None)), self._helper.connection(), False
+        try:
+            connection.send(call, method, params)
+            while not done:
+                news.get()
+                done = call.done
+                if on_output:
+                    for stream, data in call.take_output():
+                        on_output(stream, data)
+        except BaseException:  # Ctrl-C, or on_output raised
+            connection.cancel(call)
+            while not call.done:
+                news.get()
+            raise
+        return call.result()
+
+
+class Shell(_Caller):
+    """A helper process and the calls to it. Safe across threads.
+
+    Other keywords are the settings of docs/settings.md, and `config`. A bad one raises ExecutionError.
+    `launcher` is the command that starts the helper somewhere else. A helper that gives no answer
+    for `ping_timeout` seconds is ended.
+    """
+
+    def __init__(self, *, launcher: Sequence[str] | None = None, ping_timeout: float = 15, **settings: object) -> None:
+        super().__init__(Helper(launcher, ping_timeout, settings))
+        try:
+            self.info()
+        except BaseException:
+            self.close()
+            raise
+
+    def info(self) -> dict[str, Any]:
+        """Returns the helper's versions, pid, containment level and settings."""
+        return self._ask("info")
+
+    def session(
+        self,
+        *,
+        default_timeout: float | None = None,
+        idle_timeout: float | None = None,
+        budget: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        env: Mapping[str, str | None] | None = None,
+        persistent: bool = False,
+    ) -> Session:
+        """Opens a session, whose limits, folder, variables and jobs no other sees."""
+        limits = given(default_timeout=default_timeout, idle_timeout=idle_timeout, budget=budget)
+        opened = self._ask("session.open", encode(limits | given(cwd=cwd, env=env, persistent=persistent)))
+        return Session(self._helper, opened["session"])
+
+    def close(self) -> None:
+        """Ends every call, job and session, and returns when their processes are gone."""
+        self._helper.close()
+
+    def __enter__(self) -> Shell:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Session(_Caller):
+    """Made by Shell.session. It does not outlive its helper."""
+
+    def __init__(self, helper: Helper, id: str) -> None:
+        super().__init__(helper, id)
+        self.id = id
+        self.summary: dict[str, Any] | None = None
+
+    def close(self) -> dict[str, Any] | None:
+        """Ends its calls and jobs. Returns `summary`, which stays None if its helper had already gone."""
+        if self._helper.running:
+            try:
+                self.summary = self._ask("session.close", encode({"session": self.id}))
+            except InvalidArguments:
+                pass  # closed before, or unknown to a new helper
+        return self.summary
+
+    def __enter__(self) -> Session:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Job:
+    """A command in the background. Each method returns the output that no earlier reply gave."""
+
+    def __init__(self, caller: _Caller, id: str) -> None:
+        self._caller = caller
+        self.id = id
+
+    def read(self) -> Result:
+        """Returns at once."""
+        return self._act("read")
+
+    def wait(
+        self, *, until: str | None = None, timeout: float | None = None, on_output: OnOutput | None = None
+    ) -> Result:
+        """Waits for the job's end, or for output that matches `until`. At `timeout` the job goes on."""
+        return self._act("wait", on_output, until=until, timeout=timeout)
+
+    def write(self, input: str, *, until: str | None = None, timeout: float | None = None) -> Result:
+        """Writes to the job's input, and waits for an answer."""
+        return self._act("write", input=input, until=until, timeout=timeout)
+
+    def stop(self) -> Result:
+        """Ends all of the job's processes."""
+        return self._act("stop")
+
+    def _act(self, action: str, on_output: OnOutput | None = None, **arguments: object) -> Result:
+        return self._caller._tool("shell_job", given(action=action, job=self.id, **arguments), on_output)

@@ -1,0 +1,105 @@
+"""Per-call timeouts for cleveractors' ToolAgent. See docs/cleveractors.md."""
+
+from __future__ import annotations
+
+import contextlib
+import importlib
+import inspect
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from . import _bridge
+from ._async import AsyncShell
+from ._helper import current_folder
+from ._results import ExecutionError, Result
+from ._sync import Shell
+
+__all__ = ["ShellHelperMixin", "install_schema"]
+
+# How ToolAgent runs a command by itself.
+_AS_BEFORE = {
+    "shell": "/bin/sh",
+    "args_mode": "verbatim",
+    "env_deny": [],
+    "unknown_arguments": "ignore",
+    "max_output": 16 << 20,
+    "jobs": False,
+}
+_lock = threading.Lock()
+
+
+def _settings(config: Mapping[str, Any], timeout: object) -> dict[str, Any]:
+    own = {"default_timeout": timeout, "max_timeout": config.get("max_timeout")}
+    return {**_AS_BEFORE, **own, **(config.get("shellhelper") or {})}
+
+
+def install_schema(config: Mapping[str, Any] | None = None) -> None:
+    """Puts our definition in place of the built-in shell one, with the limits of this agent config."""
+    schemas = importlib.import_module("cleveractors.agents.llm_tools")._BUILTIN_TOOL_SCHEMAS
+    config = config or {}
+    with Shell(**_settings(config, config.get("timeout", 1))) as shell:
+        schemas["shell"] = {**schemas["shell"], **shell.tools("openai")[0]["function"]}
+
+
+@contextlib.contextmanager
+def _library_errors() -> Iterator[None]:
+    try:
+        yield
+    except ExecutionError as error:
+        try:
+            theirs = importlib.import_module("cleveractors.core.exceptions").ExecutionError
+        except ImportError:
+            raise error from None
+        raise theirs(str(error)) from error
+
+
+class ShellHelperMixin:
+    """Put it before ToolAgent among the bases. It sends _execute_shell_command through the helper."""
+
+    __shell: AsyncShell | None = None
+    __made_for: object = None
+    __with_children: frozenset[AsyncShell] = frozenset()
+
+    def _execute_shell_command(self, *given: Any, **named: Any) -> Any:
+        """Takes the argument dict, with or without a command before it. Awaitable unless the base's method is not."""
+        values = [*given, *named.values()]
+        arguments = dict(next((value for value in values if isinstance(value, Mapping)), {}))
+        if isinstance(command := named.get("command", values[0]), str):
+            arguments["command"] = command
+        base = getattr(super(), "_execute_shell_command", None)
+        if base is None or inspect.iscoroutinefunction(inspect.unwrap(base, stop=inspect.iscoroutinefunction)):
+            return self.__execute(arguments)
+        with _library_errors():
+            shell = self.__current_shell()
+            return self.__output(shell, _bridge.blocking(shell)._tool("shell", arguments, None))
+
+    async def __execute(self, arguments: object) -> str:
+        with _library_errors():
+            shell = self.__current_shell()
+            return self.__output(shell, await shell._tool("shell", arguments, None))
+
+    def __current_shell(self) -> AsyncShell:
+        """A subprocess would see the agent's folder and variables as they are now, so a change gets a new helper."""
+        config = getattr(self, "config", None) or {}
+        if getattr(self, "safe_mode", config.get("safe_mode")):
+            raise ExecutionError(
+                "Refused; nothing ran. This agent has safe_mode on, and ShellHelperMixin cannot apply its checks. "
+                "No argument changes that, so tell the user."
+            )
+        settings = _settings(config, getattr(self, "timeout", config.get("timeout", 1)))
+        wanted = (settings, current_folder(), dict(os.environ))
+        with _lock:
+            if self.__shell is None or wanted != self.__made_for:
+                # The helper before ends when the last call that holds it has returned.
+                self.__shell, self.__made_for = AsyncShell(**settings), wanted
+            return self.__shell
+
+    def __output(self, shell: AsyncShell, result: Result) -> str:
+        if result.processes or result.job:
+            with _lock:
+                self.__with_children |= {shell}
+        if result.exit_code != 0 and result.cause != "running":
+            raise ExecutionError(result.text, result=result)
+        return result.text if result.truncated or result.job else result.stdout
