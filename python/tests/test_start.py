@@ -1,0 +1,101 @@
+"""Settings, launchers and the command."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import eventually
+
+import shellhelper
+from shellhelper import ExecutionError, Shell
+
+
+def test_a_keyword_beats_the_file(client):
+    Path("shell.toml").write_text("max_timeout = 50\nkill_grace = 1\n")
+    with client(config=Path("shell.toml"), max_timeout=60, env_allow=("A", "B"), audit_log=None) as sh:
+        settings = sh.info()["settings"]
+    assert [settings[name] for name in ("max_timeout", "kill_grace", "env_allow")] == [60, 1, ["A", "B"]]
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"max_timeout": 0}, "max_timeout = 0 .* from 1 to 86400"),
+        ({"max_timeout": float("nan")}, 'max_timeout = "NaN"'),
+        ({"max_timout": 5}, "nearest is max_timeout"),
+        ({"audit_log": "/no/such/folder/log"}, "audit_log"),
+    ],
+)
+def test_a_bad_setting_raises_the_helpers_message(client, settings, message):
+    with pytest.raises(ExecutionError, match=message), client(**settings):
+        pass
+
+
+@pytest.mark.parametrize("option", [{"launcher": "ssh box shellhelper"}, {"launcher": []}, {"ping_timeout": 0}])
+def test_a_bad_client_option_is_named(client, option):
+    with pytest.raises(ValueError, match=next(iter(option))):
+        client(**option)
+
+
+def test_a_failed_launch_shows_the_launchers_stderr(client):
+    launcher = ["sh", "-c", "echo no such container >&2; exit 125"]
+    with pytest.raises(ExecutionError, match=r"(?s)status 125.*no such container"), client(launcher=launcher):
+        pass
+
+
+def test_a_launcher_that_never_answers_is_ended():
+    with pytest.raises(ExecutionError, match=r"did not answer for 0\.2 s"):
+        Shell(launcher=["sh", "-c", "exec sleep 100"], ping_timeout=0.2)
+
+
+def test_another_version_is_refused(binary):
+    launcher = ["sh", "-c", '"$0" "$@" | sed -u \'s/"version":"[^"]*"/"version":"9.9"/\'', binary]
+    with pytest.raises(ExecutionError, match=f"version 9.9 .* needs {shellhelper.__version__}"):
+        Shell(launcher=launcher)
+
+
+def test_a_login_greeting_and_a_second_shell_change_nothing(binary):
+    like_ssh = ["sh", "-c", 'echo Welcome; echo 42; eval "exec $0 $*"', binary]
+    patterns = ["a b", "*_KEY", "'$(x)\""]
+    with Shell(launcher=like_ssh, env_deny=patterns) as sh:
+        assert sh.info()["settings"]["env_deny"] == patterns
+
+
+def test_a_spoiled_reply_fails_the_call_and_does_not_hang_it(binary):
+    launcher = ["sh", "-c", '"$0" "$@" | sed -u "/exit_code/s/^/noise/"', binary]
+    with Shell(launcher=launcher) as sh, pytest.raises(ExecutionError, match="cannot be used"):
+        sh.run("true")
+
+
+def test_the_helpers_complaints_are_logged(caplog):
+    with Shell(audit_log="/dev/full") as sh:
+        assert sh.run("echo hi").stdout == "hi\n"
+        eventually(lambda: "cannot add to the audit log" in caplog.text)
+
+
+def test_a_new_helper_starts_where_the_first_did(tmp_path, monkeypatch):
+    with Shell() as sh:
+        monkeypatch.chdir("/")
+        monkeypatch.setenv("LATER", "1")
+        assert sh.call_tool("shell", {"command": f"kill -{signal.SIGKILL} {sh.info()['pid']}; sleep 100"}).is_error
+        assert sh.run('echo "$PWD$LATER"').stdout == f"{tmp_path}\n"
+
+
+def test_an_agent_in_a_deleted_folder_can_run_commands(tmp_path):
+    os.rmdir(tmp_path)
+    with Shell() as sh:
+        assert sh.run("pwd", cwd="/usr").stdout == "/usr\n"
+
+
+def test_the_command_is_the_binary(monkeypatch):
+    command = [sys.executable, "-m", "shellhelper", "schema"]
+    with Shell() as sh:
+        assert json.loads(subprocess.check_output(command)) == sh.tools()
+    monkeypatch.setenv("SHELLHELPER_BINARY", "/no/such/binary")
+    failed = subprocess.run(command, capture_output=True, text=True)
+    assert failed.returncode == 1
+    assert "not at /no/such/binary" in failed.stderr
