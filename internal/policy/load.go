@@ -29,7 +29,7 @@ func Bind(flags *flag.FlagSet) func() (*Settings, error) {
 		note := func(text string) error {
 			value := setting.fromFlag(text)
 			if earlier, isList := fromFlags[setting.Name].([]any); isList {
-				value = append(earlier, value.([]any)...)
+				value = slices.Concat(earlier, value.([]any))
 			}
 			fromFlags[setting.Name] = value
 			return nil

@@ -1,0 +1,160 @@
+"""The project's checks. `make test` runs the default ones; docs/contributing.md lists the others."""
+
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import nox
+
+nox.options.default_venv_backend = "uv|virtualenv"
+nox.options.reuse_venv = "yes"
+
+GOLANGCI_LINT = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0"
+PLATFORMS = [{"GOOS": system, "GOARCH": cpu} for system in ("linux", "darwin") for cpu in ("amd64", "arm64")]
+FUZZ_TARGETS = {"./rpc": "FuzzLines", "./validate": "FuzzValidator", "./internal/explain": "FuzzClean"}
+LEAST_COVERAGE = 97
+COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
+BUILD = Path("build").absolute()
+PYTHON_COVERAGE = {"COVERAGE_FILE": str(BUILD / "coverage" / "python" / "data")}
+
+
+def install(session: nox.Session, group: str) -> None:
+    session.install(*nox.project.dependency_groups(nox.project.load_toml(), group))
+
+
+def go(session: nox.Session, *args: str, **env: str) -> None:
+    session.run("go", *args, env=env, external=True)
+
+
+def output(session: nox.Session, *command: str) -> str:
+    return str(session.run(*command, external=True, silent=True, stderr=None))
+
+
+def emptied(folder: Path) -> Path:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return folder
+
+
+def binary(session: nox.Session, name: str = "shellhelper", *flags: str) -> dict[str, str]:
+    """Builds the helper, and returns the variable that makes tests and clients use it."""
+    path = str(BUILD / name)
+    go(session, "build", *flags, "-o", path, "./cmd/shellhelper", CGO_ENABLED="1" if "-race" in flags else "0")
+    return {"SHELLHELPER_BINARY": path}
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run gofmt, golangci-lint and ruff, and build and vet each platform."""
+    install(session, "lint")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    if unformatted := output(
+        session, "gofmt", "-l", *output(session, "go", "list", "-f", "{{.Dir}}", "./...").split("\n")[:-1]
+    ):
+        session.error(f"gofmt would change:\n{unformatted}")
+    go(session, "mod", "tidy", "-diff")
+    for platform in PLATFORMS:
+        go(session, "build", "-o", os.devnull, "./cmd/shellhelper", CGO_ENABLED="0", **platform)
+        go(session, "vet", "./...", CGO_ENABLED="0", **platform)
+    go(session, "install", GOLANGCI_LINT, GOBIN=session.bin)
+    session.run("golangci-lint", "run")
+
+
+@nox.session
+def type_check(session: nox.Session) -> None:
+    """Run mypy --strict on the Python source."""
+    install(session, "types")
+    session.run("mypy")
+
+
+@nox.session(python=False)
+def go_tests(session: nox.Session) -> None:
+    """Run the Go unit tests under the race detector."""
+    packages = [name for name in output(session, "go", "list", "./...").split() if name != "shellhelper/features"]
+    counts = emptied(BUILD / "coverage" / "unit")
+    go(session, "test", "-race", "-count=1", *COVER, *packages, "-args", f"-test.gocoverdir={counts}")
+
+
+@nox.session(python=False)
+def features(session: nox.Session) -> None:
+    """Run the scenarios on a binary that counts coverage, and on one with the race detector."""
+    counts = str(emptied(BUILD / "coverage" / "features"))
+    test = ("test", "-count=1", "./features", *session.posargs)
+    go(session, *test, SHELLHELPER_COVERDIR=counts, **binary(session, "covered", *COVER))
+    go(session, *test, **binary(session, "raced", "-race"))
+
+
+@nox.session
+def python_tests(session: nox.Session) -> None:
+    """Test the Python package on the real binary and the real frameworks."""
+    install(session, "test")
+    emptied(BUILD / "coverage" / "python")
+    session.run("coverage", "run", "-m", "pytest", *session.posargs, env=binary(session) | PYTHON_COVERAGE)
+    session.run("coverage", "combine", "--quiet", env=PYTHON_COVERAGE)
+
+
+@nox.session
+def coverage_report(session: nox.Session) -> None:
+    """Fail if the sessions above covered under 97% of Go's statements, or of Python's."""
+    install(session, "coverage")
+    session.run("coverage", "report", f"--fail-under={LEAST_COVERAGE}", env=PYTHON_COVERAGE)
+    profile = BUILD / "coverage" / "go.txt"
+    go(session, "tool", "covdata", "textfmt", "-i=build/coverage/unit,build/coverage/features", f"-o={profile}")
+    blocks = [line.split() for line in profile.read_text().splitlines()[1:]]
+    covered = 100 * sum(int(size) for _, size, runs in blocks if int(runs)) / sum(int(size) for _, size, _ in blocks)
+    session.log(f"Go coverage is {covered:.1f}%. To see it: go tool cover -html {profile}")
+    if covered < LEAST_COVERAGE:
+        session.error(f"That is under {LEAST_COVERAGE}%.")
+
+
+@nox.session(default=False, python=False)
+def fuzz(session: nox.Session) -> None:
+    """Run each fuzz target for three minutes, or for the time given, as in: nox -s fuzz -- 30s"""
+    [duration] = session.posargs or ["3m"]
+    for package, target in FUZZ_TARGETS.items():
+        go(session, "test", package, "-run=^$", f"-fuzz={target}", f"-fuzztime={duration}")
+
+
+@nox.session(default=False)
+def soak(session: nox.Session) -> None:
+    """Make 20,000 mixed calls, and check that nothing is left."""
+    install(session, "pytest")
+    session.run("pytest", "-s", "python/tests/optional/test_soak.py", env=binary(session))
+
+
+@nox.session(default=False)
+def remote(session: nox.Session) -> None:
+    """Test launchers on a real container and a real sshd. Needs root, podman, runc, busybox and OpenSSH."""
+    install(session, "pytest")
+    session.run("pytest", "python/tests/optional/test_remote.py", env=binary(session))
+
+
+@nox.session(default=False)
+def dist(session: nox.Session) -> None:
+    """Put the sdist, and each platform's wheel and plain binary, in dist/."""
+    session.install("hatchling")
+    folder = emptied(Path("dist"))
+    output(session, "hatchling", "build", "--target=sdist")
+    for platform in PLATFORMS:
+        wheel = session.run("hatchling", "build", "--target=wheel", env=platform, silent=True, stderr=None)
+        plain = folder / "shellhelper-{GOOS}-{GOARCH}".format(**platform)
+        with zipfile.ZipFile(str(wheel).strip()) as archive:
+            plain.write_bytes(archive.read("shellhelper/_bin/shellhelper"))
+        plain.chmod(0o755)
+
+
+@nox.session(default=False, requires=["dist"])
+def packages(session: nox.Session) -> None:
+    """Install what is in dist/, and this repository by its git URL, as a user would."""
+    install(session, "pytest")
+    session.run("pytest", "-v", "python/tests/optional/test_packages.py", env=binary(session))
+
+
+@nox.session(default=False)
+def bench(session: nox.Session) -> None:
+    """Compare speed and behaviour with other tools. `nox -s bench -- speed` or `cases` gives one table."""
+    install(session, "bench")
+    session.install("--reinstall" if session.venv_backend == "uv" else "--force-reinstall", ".")
+    session.run("python", "-m", "bench", *session.posargs)
