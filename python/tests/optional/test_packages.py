@@ -1,0 +1,89 @@
+"""Installing as a user would, outside the checkout. `nox -s dist` must have run."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from shellhelper import __version__
+
+DIST = ROOT / "dist"
+SOURCES = {"sdist": DIST / f"shellhelper-{__version__}.tar.gz", "git": f"git+{ROOT.as_uri()}"}
+
+
+def pythons():
+    """The oldest and the newest that are at hand and that we support."""
+    candidates = [sys.executable, *Path.home().glob(".pyenv/versions/*/bin/python3")]
+    candidates += filter(None, (shutil.which(f"python3.{minor}") for minor in range(10, 30)))
+    found = {}
+    for python in candidates:
+        probe = subprocess.run([python, "-c", "import ensurepip, sys; print(sys.version_info[1])"], capture_output=True)
+        if probe.returncode == 0 and int(probe.stdout) >= 10:
+            found[int(probe.stdout)] = python
+    return [pytest.param(found[minor], id=f"3.{minor}") for minor in sorted({min(found), max(found)})]
+
+
+class Venv:
+    def __init__(self, python=sys.executable, *, go):
+        subprocess.run([python, "-m", "venv", "venv"], check=True)
+        self.env = {k: v for k, v in os.environ.items() if k not in ("SHELLHELPER_BINARY", "PYTHONPATH")}
+        if not go:
+            for tool in ("bash", "git", "sleep"):
+                os.symlink(shutil.which(tool), f"venv/bin/{tool}")
+            self.env["PATH"] = os.path.abspath("venv/bin")
+
+    def run(self, program, *args):
+        return subprocess.run(
+            [f"venv/bin/{program}", *args], env=self.env, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+
+    def installs_and_works(self, *what):
+        installed = self.run("pip", "install", *what)
+        assert installed.returncode == 0, installed.stdout
+        shown = self.run("python", shutil.copy(ROOT / "examples" / "retry.py", ".")).stdout
+        assert "Timed out after 1 s" in shown
+        assert shown.endswith("built\n\n")
+        assert self.run("shellhelper", "version").stdout == f"shellhelper {__version__}\n"
+
+
+@pytest.mark.parametrize("python", pythons())
+def test_the_wheel_needs_no_go_and_no_other_package(python):
+    Venv(python, go=False).installs_and_works(
+        "--no-index", "--only-binary=:all:", f"--find-links={DIST}", "shellhelper"
+    )
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_source_installs_with_go(source):
+    Venv(go=True).installs_and_works(SOURCES[source])
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_source_says_that_it_needs_go(source):
+    failed = Venv(go=False).run("pip", "install", SOURCES[source])
+    assert failed.returncode != 0
+    assert "needs Go" in failed.stdout
+    assert "Traceback" not in failed.stdout
+
+
+@pytest.mark.parametrize(
+    ("tag", "system", "cpu"),
+    [
+        ("manylinux*x86_64", "linux", "amd64"),
+        ("manylinux*aarch64", "linux", "arm64"),
+        ("macosx*x86_64", "darwin", "amd64"),
+        ("macosx*arm64", "darwin", "arm64"),
+    ],
+)
+def test_each_wheel_carries_the_static_binary_of_its_tag(tag, system, cpu):
+    [wheel], plain = DIST.glob(f"*-{tag}.whl"), DIST / f"shellhelper-{system}-{cpu}"
+    with zipfile.ZipFile(wheel) as archive:
+        assert archive.read("shellhelper/_bin/shellhelper") == plain.read_bytes()
+        assert "shellhelper/py.typed" in archive.namelist()
+    built = subprocess.check_output(["go", "version", "-m", plain], text=True).split()
+    assert {f"GOOS={system}", f"GOARCH={cpu}", "CGO_ENABLED=0"} <= set(built)
