@@ -1,0 +1,1 @@
+"""Compares shellhelper with other ways to run a command. docs/benchmark.md has the method."""

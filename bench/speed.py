@@ -1,0 +1,110 @@
+"""The speed table. Tools take turns within each round, and a figure is the median of the rounds."""
+
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import partial
+
+from . import system
+from .tools import TOOLS, Asyncio, Tool, check
+
+SH = "/bin/sh"
+FLOOD = f"head -c {1 << 30} /dev/zero; echo"
+
+
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    began = clock()
+    work()
+    return clock() - began
+
+
+def medians(measure: Callable[[Tool], float], rounds: int, shell: str = SH) -> list[float | None]:
+    with ExitStack() as stack:
+        tools = {kind: stack.enter_context(kind(shell)) for kind in TOOLS if kind.any_shell or shell == SH}
+        taken = [{kind: measure(tool) for kind, tool in tools.items()} for _ in range(1 + rounds)][1:]
+    return [statistics.median(each[kind] for each in taken) if kind in tools else None for kind in TOOLS]
+
+
+def row(title: str, figures: list[float | None], base: float | None = None) -> list[str]:
+    def cell(figure: float | None) -> str:
+        if figure is None:
+            return "n/a"
+        return f"{figure:.{0 if figure >= 100 else 1 if figure >= 10 else 2}f}" + (
+            f" ({figure / base:.2f}x)" if base else ""
+        )
+
+    return [title, *map(cell, figures)]
+
+
+def against_asyncio(title: str, figures: list[float | None]) -> list[str]:
+    return row(title, figures, figures[TOOLS.index(Asyncio)])
+
+
+def lone(tool: Tool) -> float:
+    return 1000 * statistics.median(seconds(lambda: check([tool.run("echo hi")])) for _ in range(10))
+
+
+def crowd(tool: Tool) -> float:
+    return 32 * 20 / seconds(lambda: tool.side_by_side("echo hi", 32, 20))
+
+
+def own_cpu(tool: Tool) -> float:
+    return 1000 * seconds(lambda: tool.side_by_side("echo hi", 1, 50), time.process_time) / 50
+
+
+def lateness(tool: Tool) -> float:
+    return 1000 * (seconds(lambda: tool.run("sleep 1 & sleep 1; wait", 0.1)) - 0.1)
+
+
+def first_result(tool: Tool) -> float:
+    with ExitStack() as stack:
+        return 1000 * seconds(lambda: check([stack.enter_context(type(tool)(SH)).run("echo hi")]))
+
+
+def floods() -> Iterator[list[str]]:
+    through_cat, times, peaks = [], [], []
+    for _ in range(5):
+        through_cat.append(seconds(lambda: subprocess.run(f"({FLOOD}) | cat >/dev/null", shell=True, check=True)))
+        for kind in TOOLS:
+            with kind(SH) as tool:
+                check([tool.run("true")])
+                peak = system.Peak()
+                times.append(seconds(partial(lambda tool: check([tool.run(FLOOD)]), tool)))
+                peaks.append(peak.mebibytes())
+    cat, each = statistics.median(through_cat), len(TOOLS)
+    title = f"1 GiB of output, s (against {cat:.2f} s into `cat`)"
+    yield row(title, [statistics.median(times[i::each]) for i in range(each)], cat)
+    yield row("peak memory in that run, MiB", [max(peaks[i::each]) for i in range(each)])
+
+
+def memory_per_command(kind: type[Tool], count: int) -> float:
+    def in_all() -> float:
+        return sum(
+            system.mebibytes(pid, "smaps_rollup", "Pss") for pid in [os.getpid(), *system.descendants(os.getpid())]
+        )
+
+    with kind(SH) as tool, ThreadPoolExecutor(1) as thread:
+        check([tool.run("true")])
+        before = in_all()
+        calls = thread.submit(tool.side_by_side, f"sleep {2 + count / 25}", count, 1)
+        while len(system.named("sleep", system.descendants(os.getpid()))) < count:
+            if calls.done():
+                raise RuntimeError(f"{kind.name} never had {count} commands running") from calls.exception()
+            time.sleep(0.2)
+        return (in_all() - before) / count
+
+
+def table() -> Iterator[list[str]]:
+    yield against_asyncio("a lone `echo hi`, ms", medians(lone, 40))
+    yield against_asyncio("the same under bash, ms", medians(lone, 40, "/bin/bash"))
+    yield against_asyncio("32 at once, calls a second", medians(crowd, 7))
+    yield against_asyncio("the agent's own CPU per call, ms", medians(own_cpu, 9))
+    yield row("the reply after the deadline, ms", medians(lateness, 15))
+    yield row("a new client to its first result, ms", medians(first_result, 21))
+    for count in (25, 250):
+        yield row(f"PSS per running command at {count}, MiB", [memory_per_command(kind, count) for kind in TOOLS])
+    yield from floods()
