@@ -1,0 +1,103 @@
+"""The manual against the product. The integrations' examples run in the tests of their libraries."""
+
+import dataclasses
+import re
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, code_blocks
+
+from shellhelper import Result, Shell
+
+PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))]
+
+
+def rows(page, heading):
+    """The cells of the tables under a heading, without the tables' own headings."""
+    section = (ROOT / page).read_text().split(f"# {heading}\n")[1].split("\n#")[0]
+    return [line.split(" | ") for line in re.findall(r"^\| (.*) \|$(?!\n\|---)", section, re.M)]
+
+
+def names(text):
+    return re.findall(r"`(\w+)`", text)
+
+
+@pytest.mark.parametrize(
+    "example",
+    [
+        pytest.param(block, id=f"{page} {number}")
+        for page in ("README.md", "docs/python.md")
+        for number, block in enumerate(code_blocks(page))
+    ],
+)
+def test_example_runs(example, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    done = subprocess.run([sys.executable, "-W", "error", "-c", example], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_the_readme_shows_what_the_example_prints():
+    def steady(text):
+        """A busy machine changes how long the command was silent, and what it was doing."""
+        return re.sub(r" It had been silent.*\]|\[Still at work.*\n", "", text)
+
+    printed = subprocess.check_output([sys.executable, ROOT / "examples" / "retry.py"], text=True)
+    assert steady(code_blocks("README.md", "text")[0]) in steady(printed)
+
+
+def test_the_settings_are_those_of_the_binary(binary):
+    usage = subprocess.check_output([binary, "serve", "--help"], text=True)
+    described = re.findall(r"^  --(\S+)\n +(.+)\n +Takes (.+)\. Default: (.*)\.$", usage, re.M)
+    real = {
+        f"`{flag.replace('-', '_')}`": [f"`{default}`", takes, meaning] for flag, meaning, takes, default in described
+    }
+    written = {name: rest for name, *rest in rows("docs/settings.md", "All settings")}
+    denied = names((ROOT / "docs/settings.md").read_text().split("which is:")[1])
+    assert denied == re.findall(r"\w+", real["`env_deny`"][0])
+    for in_words in ("`shell`", "`transcript_dir`", "`env_deny`"):
+        real[in_words][0] = written[in_words][0]
+    assert written == real
+
+
+def test_the_config_file_loads(tmp_path):
+    [example] = code_blocks("docs/settings.md", "toml")
+    (tmp_path / "example.toml").write_text(example)
+    with Shell(config="example.toml") as sh:
+        assert sh.info()["settings"]["idle_timeout"] == 120
+
+
+def test_the_arguments_are_those_of_the_schemas():
+    with Shell() as sh:
+        schemas = sh.tools("json-schema")
+    for schema in schemas:
+        written = {name: kind for name, kind, _ in rows("docs/spec/tools.md", f"`{schema['title']}`")}
+        assert written == {
+            f"`{name}`": spec["type"].replace("array", "strings") + ", required" * (name in schema["required"])
+            for name, spec in schema["properties"].items()
+        }
+
+
+def test_the_fields_are_those_of_a_result():
+    written = [name for fields, _ in rows("docs/spec/protocol.md", "Results") for name in names(fields)]
+    in_go = re.findall(r'`json:"(\w+)', (ROOT / "internal/shell/result.go").read_text().split("type jobSummary")[0])
+    assert sorted(written) == sorted(in_go) == sorted(field.name for field in dataclasses.fields(Result))
+
+
+def test_the_variables_are_those_that_a_command_gets(monkeypatch):
+    table = rows("docs/guarantees.md", "The command's surroundings")
+    written = {name: [*names(value), ""][0] for variables, value in table for name in names(variables)}
+    for name in written:
+        monkeypatch.setenv(name, "inherited")
+    with Shell() as sh:
+        assert sh.run("printenv", args=list(written)).stdout.splitlines() == list(written.values())
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", (ROOT / page).read_text()):
+        target = (ROOT / page).parent / path if path else ROOT / page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
