@@ -136,11 +136,13 @@ def dist(session: nox.Session) -> None:
     """Put the sdist, and each platform's wheel and plain binary, in dist/."""
     session.install("hatchling")
     folder = emptied(Path("dist"))
-    output(session, "hatchling", "build", "--target=sdist")
+    session.run("hatchling", "build", "--target=sdist")
     for platform in PLATFORMS:
-        wheel = session.run("hatchling", "build", "--target=wheel", env=platform, silent=True, stderr=None)
+        earlier = set(folder.iterdir())
+        session.run("hatchling", "build", "--target=wheel", env=platform)
+        [wheel] = set(folder.iterdir()) - earlier
         plain = folder / "shellhelper-{GOOS}-{GOARCH}".format(**platform)
-        with zipfile.ZipFile(str(wheel).strip()) as archive:
+        with zipfile.ZipFile(wheel) as archive:
             plain.write_bytes(archive.read("shellhelper/_bin/shellhelper"))
         plain.chmod(0o755)
 

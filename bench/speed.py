@@ -67,7 +67,7 @@ def first_result(tool: Tool) -> float:
 
 def floods() -> Iterator[list[str]]:
     through_cat, times, peaks = [], [], []
-    for _ in range(5):
+    for _ in range(3):
         through_cat.append(seconds(lambda: subprocess.run(f"({FLOOD}) | cat >/dev/null", shell=True, check=True)))
         for kind in TOOLS:
             with kind(SH) as tool:

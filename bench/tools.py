@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import importlib.metadata
+import logging
 import os
 import subprocess
 from collections.abc import Iterable
@@ -140,6 +141,7 @@ class LangChain(Tool):
         from langchain.agents import middleware
 
         super().__init__(shell)
+        logging.getLogger("langchain").setLevel(logging.ERROR)  # it warns of each timeout
         self.policy = middleware.HostExecutionPolicy()
         hooks: Any = middleware.ShellToolMiddleware(
             os.getcwd(), execution_policy=self.policy, shell_command=shell, env=os.environ

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"shellhelper/internal/quote"
 	"shellhelper/schema"
 )
 
@@ -84,7 +85,7 @@ func (v *Validator) join(command string, args []string) string {
 	}
 	words := []string{trimEnd(command)}
 	for _, arg := range args {
-		words = append(words, "'"+strings.ReplaceAll(arg, "'", `'\''`)+"'")
+		words = append(words, quote.Word(arg))
 	}
 	return strings.Join(words, " ")
 }

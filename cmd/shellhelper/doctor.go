@@ -16,6 +16,7 @@ import (
 
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/quote"
 	"shellhelper/internal/shell"
 	"shellhelper/schema"
 )
@@ -44,7 +45,7 @@ func doctor(in invocation) (int, error) {
 			fmt.Println("  This is the weaker level: a process that leaves both its session and its parent escapes.")
 			command, feat = `%s; :`, "left its session"
 		}
-		child := "'" + strings.ReplaceAll(keeper.Self(), "'", `'\''`) + "' " + escapeSubcommand
+		child := quote.Word(keeper.Self()) + " " + escapeSubcommand
 		pid, err := proveCleanUp(ctx, engine, fmt.Sprintf(command, child))
 		if err != nil {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)

@@ -64,9 +64,6 @@ func (p *Pool) Containment() string {
 	return "portable"
 }
 
-// Self returns a path that runs this program.
-func Self() string { return selfPath() }
-
 // sealInherited keeps descriptors that the host leaked to us from reaching commands.
 func sealInherited() {
 	dir, _ := os.Open("/dev/fd")
@@ -194,7 +191,7 @@ func spawn() (*worker, error) {
 		env = append(env, name+"="+os.Getenv(name))
 	}
 	withSignalsUnblocked(func() {
-		w.pid, err = syscall.ForkExec(selfPath(), []string{processName, Subcommand}, &syscall.ProcAttr{
+		w.pid, err = syscall.ForkExec(Self(), []string{processName, Subcommand}, &syscall.ProcAttr{
 			Env: env, Files: []uintptr{2, 2, 2, uintptr(pair[1])}, Sys: &syscall.SysProcAttr{Setpgid: true},
 		})
 	})

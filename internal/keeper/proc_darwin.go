@@ -12,7 +12,8 @@ const (
 	statZombie  = 5
 )
 
-func selfPath() string {
+// Self returns a path that runs this program.
+func Self() string {
 	path, _ := os.Executable() // without it, starting a keeper fails and says so
 	return path
 }

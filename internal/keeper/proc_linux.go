@@ -12,8 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// selfPath still works after the binary has been replaced or removed.
-func selfPath() string { return "/proc/" + strconv.Itoa(os.Getpid()) + "/exe" }
+// Self returns a path that runs this program, even after the binary has been replaced or removed.
+func Self() string { return "/proc/" + strconv.Itoa(os.Getpid()) + "/exe" }
 
 // becomeSubreaper makes this process the parent of its orphaned descendants.
 func becomeSubreaper() bool {

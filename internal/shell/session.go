@@ -107,9 +107,10 @@ func (p SessionParams) check() *Reply {
 		}
 	}
 	for name, value := range p.Env {
-		if name == "" || strings.ContainsAny(name, "=\x00") || value != nil && strings.Contains(*value, "\x00") {
-			return new(refused("env", fmt.Sprintf(
-				"cannot use the variable %.60q: a name must not be empty or hold = or NUL, and a value must not hold NUL", name)))
+		const unfit = "\x00\uFFFD" // decoding has put U+FFFD in place of bad bytes
+		if name == "" || strings.ContainsAny(name, "="+unfit) || value != nil && strings.ContainsAny(*value, unfit) {
+			return new(refused("env", fmt.Sprintf("cannot use the variable %.60q: a name must not be empty or hold =, "+
+				"and a name and a value must be valid Unicode with no NUL or U+FFFD", name)))
 		}
 	}
 	return nil
