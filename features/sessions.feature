@@ -34,12 +34,13 @@ Feature: Sessions
     And the text says `<words>`
 
     Examples:
-      | params                  | fails        | words                  |
-      | {"default_timeout": -1} | is refused   | default_timeout = -1   |
-      | {"budget": 0}           | is refused   | budget = 0             |
-      | {"idle_timeout": "5"}   | is refused   | idle_timeout cannot be |
-      | {"env": {"A=B": "c"}}   | is refused   | "A=B"                  |
-      | {"cwd": "nowhere"}      | cannot start | {{work}}/nowhere       |
+      | params                   | fails        | words                  |
+      | {"default_timeout": -1}  | is refused   | default_timeout = -1   |
+      | {"budget": 0}            | is refused   | budget = 0             |
+      | {"idle_timeout": "5"}    | is refused   | idle_timeout cannot be |
+      | {"env": {"A=B": "c"}}    | is refused   | "A=B"                  |
+      | {"env": {"A": "\ud800"}} | is refused   | valid Unicode          |
+      | {"cwd": "nowhere"}       | cannot start | {{work}}/nowhere       |
 
   Scenario: Closing a session gives its summary, and it takes no more calls
     Given a session "done"
