@@ -13,13 +13,14 @@ from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
-from shellhelper import Shell
+from shellhelper import CommandTimeout, Shell
 
 from . import system
 from .tools import TOOLS
 
 TIMEOUT = 1
 LATE = TIMEOUT + 3
+SERVER = 'import signal, socket; signal.alarm(8); socket.create_server(("127.0.0.1", 0)).accept()'
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Seen:
         return self.seconds < 0.9 * TIMEOUT
 
 
-# Every answer must also come before LATE. Each command ends by itself.
+# Every answer must also come before LATE.
 CASES: list[tuple[str, str, Callable[[Seen], bool]]] = [
     ("a pipeline is ended", "sleep 8 | cat", lambda s: not s.sleepers),
     ("a daemon is ended", "(env -i setsid sleep 8 >/dev/null 2>&1 &); sleep 8", lambda s: not s.sleepers),
@@ -50,11 +51,7 @@ CASES: list[tuple[str, str, Callable[[Seen], bool]]] = [
     ("`tail` is flushed", "(printf ERR%s OR; sleep 8) 2>&1 | tail -n 5", lambda s: s.says("ERROR")),
     ("Python's output is flushed", "python3 -c 'import time; print(111 * 7); time.sleep(8)'", lambda s: s.says("777")),
     ("`timeout 120` in the command is explained", "timeout 120 sleep 5", lambda s: s.says("timeout argument")),
-    (
-        "a server is called one",
-        "timeout --foreground 8 python3 -m http.server 0 --bind 127.0.0.1",
-        lambda s: s.says("background"),
-    ),
+    ("a server is called one", f"python3 -c {shlex.quote(SERVER)}", lambda s: s.says("background")),
     ("a flood takes under 40 MiB", "yes | head -c 300000000; sleep 8", lambda s: s.mebibytes < 40),
     (
         "long output keeps both ends",
@@ -113,7 +110,10 @@ def passes(case: int, kind: int) -> bool:
     """Each attempt runs under a helper of ours, whose keeper adopts and ends whatever the tool leaks."""
     program = ["exec", "env", f"PYTHONPATH={Path(__file__).parents[1]}", sys.executable, "-m", "bench.cases"]
     with tempfile.TemporaryDirectory() as folder, Shell() as sh:
-        reply = sh.run(shlex.join([*program, str(case), str(kind)]), cwd=folder, tty=True)
+        try:
+            reply = sh.run(shlex.join([*program, str(case), str(kind)]), cwd=folder, tty=True, timeout=30)
+        except CommandTimeout:  # the tool hangs
+            return False
     verdict = re.search(r"verdict: (True|False)", reply.text)
     if not verdict:
         raise RuntimeError(f"{TOOLS[kind].name} gave no verdict on {CASES[case][0]!r}:\n{reply.text}")
