@@ -43,6 +43,9 @@ Feature: State that persists
       | dash  | set -eu; false; echo on            | 1      |        |
       | bash  | trap 'printf bye' EXIT; false      | 1      | bye    |
       | dash  | trap 'printf bye' EXIT; false      | 1      | bye    |
+      | bash  | trap 'printf undo' ERR; false      | 1      | undo   |
+      | bash  | trap 'printf undo' ERR; exit 3     | 3      |        |
+      | bash  | trap 'printf undo' ERR; false && : | 1      |        |
       | bash  | exec >&- 2>&-; PATH=               | 0      |        |
       | dash  | set -a; exec >&- 2>&-              | 0      |        |
 

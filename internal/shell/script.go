@@ -15,13 +15,14 @@ func script(command, stateFile string) (argument, text string) {
 	if stateFile == "" {
 		return loader, text
 	}
-	// Stderr is closed to hide these lines from set -x. __save passes on the status that it is given.
-	return loader + `;{ __save $?;} 2>&-`, text + `__saved=
+	// Stderr is closed to hide these lines from set -x. __save passes on the status that it is given,
+	// and the && keeps that from firing an ERR trap.
+	return loader + `;{ __save $? && :;} 2>&-`, text + `__saved=
 __save() {
 	case ${__saved-} in '') ` + quote.Word(keeper.Self()) + " " + StateSubcommand + " " + quote.Word(stateFile) + ` >/dev/null 2>&1 || :;; esac
 	__saved=1
 	return "$1"
 }
-trap '{ __save $?;} 2>&-' EXIT
+trap '{ __save $? && :;} 2>&-' EXIT
 `
 }
