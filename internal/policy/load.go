@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"encoding/base64"
 	"encoding/json"
 	"errors"
@@ -111,6 +112,11 @@ func hint(text string, line int) string {
 	return ""
 }
 
+// likelySlips are names whose nearest spelling is not what was meant.
+var likelySlips = map[string]string{
+	"timeout": "the nearest is default_timeout", "cwd": "a call or a session takes a cwd", "env": "a session takes an env",
+}
+
 func (s *Settings) apply(values map[string]any, source string) error {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(values)) {
@@ -126,9 +132,10 @@ func (s *Settings) apply(values map[string]any, source string) error {
 			problems = append(problems, nearest.assign(values[name], source))
 			continue
 		}
+		hint := cmp.Or(likelySlips[name], "the nearest is "+nearest.Name)
 		problems = append(problems, fmt.Errorf(
-			"cannot use %s = %s (%s): there is no such setting; the nearest is %s, and shellhelper serve --help lists them all",
-			name, Show(values[name]), source, nearest.Name))
+			"cannot use %s = %s (%s): there is no such setting; %s, and shellhelper serve --help lists them all",
+			name, Show(values[name]), source, hint))
 	}
 	return errors.Join(problems...)
 }

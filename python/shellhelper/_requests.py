@@ -8,7 +8,15 @@ from collections.abc import Mapping
 
 from ._results import ExecutionError, InvalidArguments, Result
 
-_encode_arguments = json.JSONEncoder(default=os.fspath).encode
+
+def _stand_in(value: object) -> object:
+    """A path or bytes go as text. Another type that JSON lacks goes as an object, which the helper refuses."""
+    if isinstance(value, bytes | os.PathLike):
+        return os.fsdecode(value)
+    return dict(value) if isinstance(value, Mapping) else {"python": type(value).__name__}
+
+
+_encode = json.JSONEncoder(default=_stand_in).encode
 
 
 def given(**values: object) -> dict[str, object]:
@@ -16,9 +24,8 @@ def given(**values: object) -> dict[str, object]:
 
 
 def encode(params: Mapping[str, object]) -> str:
-    """Leaves out None. A path, NaN and anything else that JSON lacks go as text."""
-    text = json.dumps(given(**params), default=lambda value: dict(value) if isinstance(value, Mapping) else str(value))
-    return json.dumps(json.loads(text, parse_constant=str))
+    """Leaves out None. NaN and the infinities go as text."""
+    return json.dumps(json.loads(_encode(given(**params)), parse_constant=str))
 
 
 def tool_params(tool: str, arguments: object, session: str, stream: bool) -> str:
@@ -29,7 +36,7 @@ def tool_params(tool: str, arguments: object, session: str, stream: bool) -> str
         arguments = arguments.decode(errors="surrogateescape")
     if not isinstance(arguments, str):
         try:
-            arguments = _encode_arguments(dict(arguments) if isinstance(arguments, Mapping) else arguments)
+            arguments = _encode(arguments)
         except (TypeError, ValueError, RecursionError):
             arguments = "?"
     return f'{{"session":"{session}","stream":{"true" if stream else "false"},"arguments":{json.dumps(arguments)}}}'

@@ -3,6 +3,7 @@
 import json
 import pickle
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 from types import MappingProxyType
 
@@ -17,6 +18,17 @@ def test_a_failing_command_is_a_result(sh):
     assert (result.stdout, result.stderr, result.exit_code, result.cause) == ("out\n", "err\n", 3, "exited")
     assert (result.timeout, result.timeout_source) == (120, "default")
     assert not sh.call_tool("shell", {"command": "exit 3"}).is_error
+
+
+def test_bytes_go_as_text(sh):
+    with sh.session(env={"WORD": b"one"}) as sub:
+        assert sub.run(b"echo $WORD", args=[b"two"]).stdout == "one two\n"
+
+
+def test_a_type_that_json_lacks_is_refused_by_name(sh):
+    with pytest.raises(InvalidArguments) as caught:
+        sh.run("touch ran", cwd=timedelta(5))
+    assert caught.value.argument == "cwd"
 
 
 def test_args_and_a_path_as_cwd(sh):
@@ -37,7 +49,7 @@ def test_errors_cross_to_another_process_whole(sh):
     assert str(error) == error.result.text
 
 
-@pytest.mark.parametrize("timeout", [0, -1, True, "120", 1801, 1e19, float("nan"), float("inf"), 10**400])
+@pytest.mark.parametrize("timeout", [0, -1, True, "120", 1801, 1e19, float("nan"), float("inf"), 10**400, timedelta(5)])
 def test_a_bad_timeout_is_refused_with_the_range(sh, timeout):
     with pytest.raises(InvalidArguments, match="at most 1800") as caught:
         sh.run("touch ran", timeout=timeout)
