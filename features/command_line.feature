@@ -22,6 +22,9 @@ Feature: The command line
     Examples:
       | status | what                     | arguments                   | words                            |
       | 124    | a timeout                | --timeout 0.3 'sleep 100'   | Timed out after 0.3 s            |
+      | 124    | a timeout without its 0  | --timeout .3 'sleep 100'    | Timed out after 0.3 s            |
+      | 2      | a switch and its value   | --jobs true echo hi         | --jobs=false                     |
+      | 1      | the command false        | --jobs -- false             | Exit code 1                      |
       | 124    | silence                  | --idle-timeout 0.3 'sleep 100' | with no output                |
       | 137    | a signal                 | 'kill -KILL $$'             | SIGKILL                          |
       | 170    | a signal with no name    | 'kill -42 $$'               | SIG42                            |
@@ -32,7 +35,7 @@ Feature: The command line
       | 2      | an empty timeout         | --timeout '' true           | it is empty                      |
       | 2      | no command               |                             | run needs a command              |
       | 2      | bytes that are not UTF-8 | "$(printf 'echo \377')"     | not valid UTF-8                  |
-      | 0      | a child left running     | 'sleep 100 &'               | Still running                    |
+      | 0      | a child left running     | 'sleep 100 &'               | Left running, and now ended      |
 
   Scenario: Ctrl-C ends the command
     Given the helper is started as `exec shellhelper run 'setsid sleep 100 & wait' #`

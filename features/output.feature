@@ -57,6 +57,7 @@ Feature: Output that fits a model
     When the model runs `printf 'a\377b\000c'`
     Then the result has `{"stdout": "a\ufffdb\u0000c", "stdout_bytes": 5}`
     And the text is plain
+    And the text says `b␀c`
 
   Scenario: The text has the last state of a progress bar, and stdout has it as written
     When the model runs `printf '\033[32m10%%\033[0m\r\033[32m100%%\033[0m\n'`

@@ -64,3 +64,23 @@ Feature: Terminals
     And 2 "sleep" are running
     And the model stops the job
     Then no process is left
+
+  Scenario Outline: Stopping an interactive <shell> does not let it start its next command
+    Given the model runs `<shell> -i` in the background on a terminal
+    When the model writes `sleep 100; : >after\n` to the job
+    And a "sleep" is running
+    And the model stops the job
+    Then the text does not say `SIGKILL`
+    And the check `test ! -e after` passes
+
+    Examples:
+      | shell       |
+      | bash --norc |
+      | dash        |
+
+  Scenario: A line that the terminal would cut is refused
+    Given the model runs `head -n 2 | wc -c` in the background on a terminal
+    When the model writes `{{4096 times x}}\n` to the job
+    Then the text says `Nothing was written…4095 bytes`
+    When the model writes `{{4095 times x}}\n{{4095 times x}}\n` to the job and waits for `\d`
+    Then the text says `8192`

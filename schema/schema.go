@@ -78,7 +78,8 @@ func jobTool(o Options) Tool {
 			"job": property("string", "The job's id. Required except for list."),
 			"input": property("string",
 				`For write: text for the job's input. End a line with \n. \u0004 is Ctrl-D, and with tty \u0003 is Ctrl-C.`),
-			"until":   property("string", "For wait and write: return once new output matches this regular expression."),
+			"until": property("string", "For wait and write: return once new output matches this regular expression. "+
+				"A terminal echoes input, and the echo can match."),
 			"timeout": timeout(o, "For wait and write: seconds to wait. The job keeps running."),
 		}, "action"),
 	}

@@ -12,6 +12,7 @@ import (
 	"log"
 	"os"
 	"slices"
+	"strings"
 
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/mcpserver"
@@ -116,7 +117,7 @@ func (c command) parse(args []string) (in invocation, err error) {
 		})
 	}
 	err = flags.Parse(args)
-	if in.args = flags.Args(); err == nil && c.name != "run" && len(in.args) > 0 {
+	if in.args = flags.Args(); err == nil && len(in.args) > 0 && (c.name != "run" || isSwitchValue(flags, args)) {
 		err = fmt.Errorf("cannot use the argument %q (a switch takes its value as --jobs=false does)", in.args[0])
 	}
 	if err != nil {
@@ -124,6 +125,12 @@ func (c command) parse(args []string) (in invocation, err error) {
 	}
 	in.settings, err = load()
 	return in, err
+}
+
+// isSwitchValue spots the false of "run --jobs false make", which would be taken for the command.
+func isSwitchValue(flags *flag.FlagSet, args []string) bool {
+	at := len(args) - flags.NArg()
+	return at > 0 && (args[at] == "true" || args[at] == "false") && flags.Lookup(strings.TrimLeft(args[at-1], "-")) != nil
 }
 
 func serve(in invocation) (int, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
@@ -26,14 +27,17 @@ func runOnce(in invocation) (int, error) {
 		return exitUsage, errors.New("cannot run a command that is not valid UTF-8")
 	}
 	arguments := map[string]any{"command": in.args[0], "args": in.args[1:]}
+	if strings.HasPrefix(in.option, ".") { // JSON has no .5
+		in.option = "0" + in.option
+	}
 	if json.Valid([]byte(in.option)) {
 		arguments["timeout"] = json.RawMessage(in.option)
 	} else if in.option != "" {
 		arguments["timeout"] = in.option // for the validator to explain
 	}
 	raw, _ := json.Marshal(arguments)
-	// Jobs and spill files would end with this call.
-	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxSpill = false, "kill", 0
+	// Jobs, children and spill files end with this call.
+	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxJobTime, in.settings.MaxSpill = false, "kill", 0, 0
 
 	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
 		defer engine.Close()

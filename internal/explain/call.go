@@ -104,7 +104,9 @@ func leftRunning(o outcome.Outcome, l Levers) []string {
 	case len(o.Processes) == 0:
 		return nil
 	case o.Job != "":
-		return []string{"Still running: " + list(o.Processes) + ".", "It goes on as " + jobHandle(o.Job, l.JobTime)}
+		return []string{"Still running: " + list(o.Processes) + ".", "It goes on as " + jobHandle(o, l.JobTime)}
+	case l.JobTime == 0:
+		return []string{"Left running, and now ended: " + list(o.Processes) + "."}
 	}
 	return []string{fmt.Sprintf("Still running: %s. Its output is discarded, and it is ended with this session or after %s s. "+
 		"To end it sooner, kill its pid.", list(o.Processes), exact(l.JobTime))}

@@ -59,6 +59,7 @@ func exits(l Levers) []message {
 	}
 	return []message{
 		call("success", exited(0, facts{Stdout: outcome.Stream{Head: "\x1b[32mok\x1b[0m\n"}}), l),
+		call("a stray carriage return", exited(0, facts{Stdout: outcome.Stream{Head: "version=1.2\r ok\n"}}), l),
 		call("success with no output", exited(0, facts{}), l),
 		call("failure", exited(2, facts{Stdout: outcome.Stream{Head: "half"}, Stderr: outcome.Stream{Head: "oops"}}), l),
 		call("failure with timeout in args", exited(1, facts{Args: []string{"timeout", "120"}}), l),
@@ -66,6 +67,7 @@ func exits(l Levers) []message {
 		call("status 128+n", exited(139, facts{LikelySignal: "SIGSEGV"}), l),
 		call("a signal", facts{Cause: outcome.Signalled, Signal: "SIGKILL"}, l),
 		call("a child is left, and jobs are off", exited(0, facts{Processes: server}), l),
+		call("a child is left by shellhelper run", exited(0, facts{Processes: server}), Levers{}),
 		call("a call was clamped", clamped(100_000, "call"), l),
 		call("a session was clamped", clamped(0, "session"), l),
 		call("cut output, all saved", cut("/tmp/output-1", 9000, false), l),
@@ -138,12 +140,13 @@ func jobs(l Levers) []message {
 		Cause: outcome.Running, Job: id, Command: "npm run dev", Duration: 3, Limit: outcome.Limit{Seconds: l.JobTime},
 	}
 	done := exited(0, running)
-	busy, overdue, killed, crashed := running, running, running, exited(139, running)
-	busy.Processes = server
+	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
+	busy.Processes, pressed.BudgetLeft = server, 20
 	overdue.Overdue, overdue.Limit = true, short
 	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
 	return []message{
 		call("started", running, l),
+		call("started with little budget left", pressed, l),
 		call("a timeout made a job", overdue, l),
 		call("a child is left", exited(0, busy), l),
 		note("a wait ran out", append(Job(busy), NoMatch, WaitOver(30))...),
@@ -159,6 +162,7 @@ func jobs(l Levers) []message {
 		note("an empty list", JobList(nil)...),
 		{"no such job", UnknownJob("1234", []facts{running})},
 		{"no input to write to", NoInput(id)},
+		{"a line too long for a terminal", LineTooLong(4095)},
 		note("a short write", ShortWrite(65536, 100_000)),
 	}
 }

@@ -34,6 +34,25 @@ func Clean(output string) string {
 	return string(bytes.Join(s.lines, []byte("\n")))
 }
 
+// hidesText reports whether Clean drops text before a carriage return that is no redraw, as when a
+// field of a CRLF file is printed in mid-line. A redraw shows a percentage, uses escape codes, or
+// covers what it replaces.
+func hidesText(output string) bool {
+	for line := range strings.Lines(output) {
+		if strings.ContainsAny(line, "%\x1b") {
+			continue
+		}
+		shown := 0
+		for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\r' || r == '\n' }) {
+			if utf8.RuneCountInString(piece) < shown {
+				return true
+			}
+			shown = utf8.RuneCountInString(strings.TrimRight(piece, " "))
+		}
+	}
+	return false
+}
+
 func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
 
 // wholeLine is further back than any line is long.
@@ -68,6 +87,9 @@ func (s *screen) control(text string) int {
 		s.moveTo(s.row + 1)
 	case '\r':
 		s.back = wholeLine
+	case 0: // it may be all that parts two names
+		s.print("␀")
+		return len(text) - len(strings.TrimLeft(text, "\x00"))
 	case '\b':
 		s.moveBack(1)
 	case '\x1b':

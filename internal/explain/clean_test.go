@@ -10,7 +10,8 @@ import (
 
 var cleaned = map[string]string{
 	"plain\ttext é\n\n":         "plain\ttext é\n\n",
-	"a\xffb\x00c\x07\x7f\u0085": "a\ufffdbc",
+	"a\xffb\x00c\x07\x7f\u0085": "a\ufffdb␀c",
+	"a\x00\x00\x00b\x00":        "a␀b␀",
 	"dos\r\nlines\r\r\n":        "dos\nlines\n",
 
 	"\x1b[1;31mred\x1b[m \x1b[01;31m\x1b[Kmatch\x1b[m\x1b[K":   "red match",
@@ -45,6 +46,24 @@ func TestClean(t *testing.T) {
 	}
 }
 
+func TestStrayCarriageReturnsAreToldFromRedraws(t *testing.T) {
+	for output, want := range map[string]bool{
+		"version=1.2\r ok\n":     true,
+		"ok\na,b\r;\n":           true,
+		"name\rbob\ralice\r":     true,
+		"long line\r\nshort\r\n": false,
+		"step 9\rstep 10\n":      false,
+		"fetching 50%\rdone\n":   false,
+		"working\r\x1b[Kok\n":    false,
+		"███ 3\r#### 4\n":        false,
+		"working\r       \rok\n": false,
+	} {
+		if got := hidesText(output); got != want {
+			t.Errorf("%q gives %v, want %v", output, got, want)
+		}
+	}
+}
+
 // cleanCheaply fails if Clean allocates more than a fixed amount for each byte.
 func cleanCheaply(t *testing.T, output string) string {
 	var before, after runtime.MemStats
@@ -64,7 +83,8 @@ func TestCleanTakesFloods(t *testing.T) {
 		strings.Repeat("x", n) + strings.Repeat("\by", n): n,
 		strings.Repeat("x\r", n):                          1,
 		strings.Repeat("\r\n", n):                         n,
-		strings.Repeat("\xff\x00", n):                     3 * n,
+		strings.Repeat("\xff\x00", n):                     6 * n,
+		strings.Repeat("\x00", n):                         3,
 		"\x1b[" + strings.Repeat("9", n) + "Bx":           1,
 		"\x1b]" + strings.Repeat("x", n):                  0,
 	} {
@@ -84,7 +104,7 @@ func FuzzClean(f *testing.F) {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, control) {
 			t.Fatalf("%q gives %q", output, text)
 		}
-		if len(text) > len(valid) || !strings.ContainsFunc(valid, control) && text != valid {
+		if len(text) > len(valid)+2*strings.Count(valid, "\x00") || !strings.ContainsFunc(valid, control) && text != valid {
 			t.Fatalf("%q became %q", output, text)
 		}
 		// Colour changes nothing, and only a move of the cursor reaches an earlier line.

@@ -7,19 +7,19 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-func jobHandle(job string, lifetime float64) string {
+func jobHandle(o outcome.Outcome, lifetime float64) string {
 	return fmt.Sprintf(`job %s, for up to %s s. Call shell_job with {"action": "wait", "job": %[1]q}, or "read" or "stop".`,
-		job, exact(lifetime))
+		o.Job, exact(lifetime)) + shortBudget(o, lifetime)
 }
 
 func started(o outcome.Outcome, l Levers) []string {
 	if o.Overdue {
 		return []string{
 			fmt.Sprintf("Not finished after %s s (the %s), and not stopped.", exact(o.Limit.Seconds), limitName(o.Limit)),
-			"It goes on as " + jobHandle(o.Job, l.JobTime),
+			"It goes on as " + jobHandle(o, l.JobTime),
 		}
 	}
-	return []string{"Running as " + jobHandle(o.Job, o.Limit.Seconds)}
+	return []string{"Running as " + jobHandle(o, o.Limit.Seconds)}
 }
 
 // Job returns the notes on how a job stands.
@@ -93,6 +93,12 @@ const NoMatch = `"until" did not match. It looks only at output that no earlier 
 func NoInput(job string) string {
 	return "Nothing was written: job " + job + ` has ended or has no open input. ` +
 		`To give a command input, start it with "background": true, and with "tty": true for a prompt.`
+}
+
+// LineTooLong refuses a write that a terminal would cut.
+func LineTooLong(limit int) string {
+	return fmt.Sprintf("Nothing was written: the terminal would cut a line after %d bytes. "+
+		`Send shorter lines, or start the command without "tty".`, limit)
 }
 
 // ShortWrite says that a job did not take all of its input.

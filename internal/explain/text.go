@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -17,6 +18,9 @@ func Text(o outcome.Outcome, notes []string) string {
 	text := stream("stdout", o.Stdout)
 	if stderr := stream("stderr", o.Stderr); stderr != "" {
 		text = endLine(text) + "[stderr]\n" + stderr
+	}
+	if slices.ContainsFunc([]string{o.Stdout.Head, o.Stdout.Tail, o.Stderr.Head, o.Stderr.Tail}, hidesText) {
+		notes = slices.Concat([]string{"Text before a carriage return is not shown. To see it, pipe the output through cat -v."}, notes)
 	}
 	switch {
 	case len(notes) > 0:

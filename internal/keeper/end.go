@@ -37,9 +37,12 @@ func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration,
 	frozen := freeze(tree)
 	spared := map[identity]proc{}
 	for _, p := range frozen {
-		if isFinalFilter(p, outputs) {
+		switch {
+		case isFinalFilter(p, outputs):
 			spared[p.identity] = p
-		} else {
+		case isInteractiveShell(p):
+			p.signal(unix.SIGHUP)
+		default:
 			p.signal(unix.SIGTERM)
 		}
 	}
@@ -54,6 +57,14 @@ func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration,
 		ending.Survivors = brief(tree.list(maxListed))
 	}
 	return ending
+}
+
+var shells = []string{"ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "sh", "tcsh", "zsh"}
+
+// isInteractiveShell reports whether p would ignore SIGTERM and go on to its next command. Such a
+// shell shows by ignoring Ctrl-Z, too.
+func isInteractiveShell(p proc) bool {
+	return p.ignored&(1<<(unix.SIGTSTP-1)) != 0 && slices.Contains(shells, p.name)
 }
 
 // freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.

@@ -12,6 +12,11 @@ const (
 	statZombie  = 5
 )
 
+const (
+	getTermios      = unix.TIOCGETA
+	maxTerminalLine = 1023 // MAX_CANON, less the newline
+)
+
 // Self returns a path that runs this program.
 func Self() string {
 	path, _ := os.Executable() // without it, starting a keeper fails and says so
@@ -39,6 +44,7 @@ func fromKinfo(info *unix.KinfoProc) proc {
 	p := proc{parent: int(info.Eproc.Ppid), name: unix.ByteSliceToString(info.Proc.P_comm[:])}
 	p.pid, p.start = int(info.Proc.P_pid), uint64(info.Proc.P_starttime.Nano())
 	p.session, _ = unix.Getsid(p.pid)
+	p.ignored = uint64(info.Proc.P_sigignore)
 	p.dead = info.Proc.P_stat == statZombie
 	if info.Proc.P_stat == statStopped {
 		p.state = 'T'

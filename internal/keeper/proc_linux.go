@@ -12,6 +12,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const (
+	getTermios      = unix.TCGETS
+	maxTerminalLine = 4095 // see termios(3)
+)
+
 // Self returns a path that runs this program, even after the binary has been replaced or removed.
 func Self() string { return "/proc/" + strconv.Itoa(os.Getpid()) + "/exe" }
 
@@ -89,7 +94,7 @@ func readProc(pid int) (proc, bool) {
 	stat := readFile(procPath(pid, "stat"), 4096)
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
 	fields := strings.Fields(string(stat[shut+1:]))
-	if open < 0 || len(fields) < 20 {
+	if open < 0 || len(fields) < 31 {
 		return proc{}, false
 	}
 	p := proc{name: string(stat[open+1 : shut]), state: fields[0][0]}
@@ -97,6 +102,7 @@ func readProc(pid int) (proc, bool) {
 	p.parent, _ = strconv.Atoi(fields[1])
 	p.session, _ = strconv.Atoi(fields[3])
 	p.start, _ = strconv.ParseUint(fields[19], 10, 64)
+	p.ignored, _ = strconv.ParseUint(fields[30], 10, 64)
 	// A process whose first thread has exited shows as a zombie while the others run.
 	p.dead = p.state == 'Z' && fields[17] == "1"
 	return p, true

@@ -18,8 +18,9 @@ type proc struct {
 	identity
 	parent, session int
 	name            string
-	state           byte // as ps shows it
-	dead            bool // a zombie
+	state           byte   // as ps shows it
+	dead            bool   // a zombie
+	ignored         uint64 // a bit for each signal, from 1 up
 }
 
 // signal reaches p and no other process: FindProcess takes a pidfd where the kernel has them, and

@@ -19,6 +19,18 @@ func (s Streams) Close() {
 	closeFiles(s.Stdin, s.Stdout, s.Stderr)
 }
 
+// LineLimit returns how many bytes of a line of input a terminal keeps, or 0 if none are lost now.
+func (s Streams) LineLimit() (limit int) {
+	if raw, err := s.Stdin.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if mode, err := unix.IoctlGetTermios(int(fd), getTermios); err == nil && mode.Lflag&unix.ICANON != 0 {
+				limit = maxTerminalLine
+			}
+		})
+	}
+	return limit
+}
+
 func closeFiles(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close() // harmless on nil and on a second call

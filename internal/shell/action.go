@@ -45,9 +45,9 @@ func (e *Engine) callJob(ctx context.Context, t *ticket, req Request) Reply {
 	case "wait":
 		notes = j.wait(ctx, call, limit)
 	case "write":
-		var accepted bool
-		if notes, accepted = j.write(ctx, call, limit); !accepted {
-			return t.refuse(&validate.Refusal{Argument: "input", Message: explain.NoInput(j.id)}, req.Arguments)
+		var refusal string
+		if notes, refusal = j.write(ctx, call, limit); refusal != "" {
+			return t.refuse(&validate.Refusal{Argument: "input", Message: refusal}, req.Arguments)
 		}
 	}
 	return e.reportJob(ctx, j, slices.Concat(notes, call.Notes))
@@ -125,8 +125,11 @@ func (j *job) awaitUntil(ctx context.Context, call validate.JobCall, limit outco
 	return notes
 }
 
-// write reports false if the job has no input to write to.
-func (j *job) write(ctx context.Context, call validate.JobCall, limit outcome.Limit) (notes []string, accepted bool) {
+// write returns a refusal if nothing was written.
+func (j *job) write(ctx context.Context, call validate.JobCall, limit outcome.Limit) (notes []string, refusal string) {
+	if most := j.tree.LineLimit(); most > 0 && longestLine(call.Input) > most {
+		return nil, explain.LineTooLong(most)
+	}
 	if call.Timeout == nil && call.Until == nil {
 		limit = outcome.Limit{Seconds: answerTime}
 	}
@@ -141,20 +144,28 @@ func (j *job) write(ctx context.Context, call validate.JobCall, limit outcome.Li
 	}
 	written, err := j.send(ctx, input)
 	if written == 0 && err != nil && !errors.Is(err, os.ErrDeadlineExceeded) {
-		return nil, false
+		return nil, explain.NoInput(j.id)
 	}
 	j.session.log.JobInput(j.number, j.id, call.Input)
 	if err != nil {
-		return []string{explain.ShortWrite(written, len(input))}, true
+		return []string{explain.ShortWrite(written, len(input))}, ""
 	}
 	if closes {
 		_ = j.tree.Stdin.Close()
 	}
 	if call.Until != nil {
-		return j.awaitUntil(ctx, call, limit), true
+		return j.awaitUntil(ctx, call, limit), ""
 	}
 	j.awaitAnswer(ctx, output)
-	return explain.Clamped(limit), true
+	return explain.Clamped(limit), ""
+}
+
+// longestLine counts as a terminal does, where Ctrl-D also hands a line over.
+func longestLine(input string) (size int) {
+	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return strings.ContainsRune("\n\r\x04", r) }) {
+		size = max(size, len(line))
+	}
+	return size
 }
 
 // send writes to the job's input until ctx ends. Writes take turns, since they share the file's deadline.
