@@ -35,6 +35,24 @@ Feature: The same tools over MCP
     Then the call "long" is answered
     And the result has `{"content": [{"text": "done\n"}]}`
 
+  Scenario Outline: A line that is <what> is refused, and MCP calls under way go on
+    Given the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"cat gate; echo unharmed"}}} `
+    When the host sends ``
+    And the host sends `<line>`
+    Then an answer comes with the id `<id>`
+    And the call fails with the code <code>
+    When the gate is opened
+    Then the call "long" is answered
+    And the result has `{"content": [{"text": "unharmed\n"}]}`
+
+    Examples:
+      | what          | line                                                                                  | id   | code   |
+      | not JSON      | hello                                                                                 | null | -32700 |
+      | JSON with NaN | {"jsonrpc":"2.0","id":7,"method":"ping","params":{"x":NaN}}                           | 7    | -32700 |
+      | too deep      | {"jsonrpc":"2.0","id":7,"method":"ping","params":{{1500 times [}}{{1500 times ]}}}    | 7    | -32600 |
+      | a batch       | [{"jsonrpc":"2.0","id":7,"method":"ping"}]                                            | null | -32600 |
+      | over 8 MiB    | {"jsonrpc":"2.0","id":7,"method":"ping","params":["{{8388608 times x}}"]}             | 7    | -32600 |
+
   Scenario: A cancel ends the tree
     Given the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"setsid sleep 100 & wait"}}}`
     And a "sleep" is running
@@ -54,4 +72,3 @@ Feature: The same tools over MCP
       | the host closes the helper's stdin  | 0      |
       | the host closes the helper's stdout | 0      |
       | the helper gets SIGTERM             | 143    |
-      | the host sends `hello`              | 1      |

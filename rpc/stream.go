@@ -7,6 +7,8 @@ import (
 	"slices"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"shellhelper/internal/lines"
 )
 
 // maxBacklog is how many bytes of replies may wait for the host before we stop reading its requests.
@@ -30,13 +32,13 @@ func (s *stream) ReadObject(v any) error {
 	for {
 		s.params = nil
 		s.out.drainTo(maxBacklog)
-		line, err := readLine(s.in)
+		line, err := lines.Read(s.in)
 		if err != nil {
 			close(s.ended)
 			<-s.done // Conn would drop the replies that are still to come
 			return err
 		}
-		if len(line) <= maxLine && len(bytes.TrimSpace(line)) == 0 {
+		if len(line) <= lines.Max && len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		e, refusal := parse(line)

@@ -3,7 +3,7 @@ package mcpserver
 
 import (
 	"context"
-	"io"
+	"os"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -16,7 +16,7 @@ import (
 const progressEvery = 2 * time.Second
 
 // Serve offers tools until in or ctx ends, either of which ends every command. It closes engine.
-func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in io.ReadCloser, out io.WriteCloser) error {
+func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in, out *os.File) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: shell.Version}, nil)
 	for _, tool := range tools {
 		// The method, unlike the generic function, puts no validator of the SDK's before ours.
@@ -26,7 +26,9 @@ func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in io
 			})
 	}
 	ended := make(chan error, 1)
-	go func() { ended <- server.Run(context.WithoutCancel(ctx), &mcp.IOTransport{Reader: in, Writer: out}) }()
+	go func() {
+		ended <- server.Run(context.WithoutCancel(ctx), &mcp.IOTransport{Reader: screened(in, out), Writer: out})
+	}()
 	defer engine.Close()
 	select {
 	case err := <-ended:

@@ -14,20 +14,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"shellhelper/internal/lines"
 )
 
-func readLines(r io.Reader) (lines []string, err error) {
+func readLines(r io.Reader) (all []string, err error) {
 	for in := bufio.NewReaderSize(r, 16); ; {
-		line, err := readLine(in)
+		line, err := lines.Read(in)
 		if err != nil {
-			return lines, err
+			return all, err
 		}
-		lines = append(lines, string(line))
+		all = append(all, string(line))
 	}
 }
 
 func TestLongLineIsCutAndTheNextIsWhole(t *testing.T) {
-	full := strings.Repeat("x", maxLine)
+	full := strings.Repeat("x", lines.Max)
 	got, err := readLines(strings.NewReader(full + "\n" + full + "yz" + full + "\n\nlast"))
 	if !slices.Equal(got, []string{full, full + "y", "", "last"}) || !errors.Is(err, io.EOF) {
 		t.Errorf("got %.20q, %v", got, err)
@@ -102,16 +104,16 @@ func TestParamsArePassedOnUntouched(t *testing.T) {
 
 func TestOverlongLineIsRefusedUnderItsOwnIDOrNone(t *testing.T) {
 	for start, id := range map[string]string{
-		infoRequest + `,"id":7,"params":"`:                            "7",
-		`{"a":{"id":1},"id":"mine","params":"`:                        `"mine"`,
-		`{"id":true,"params":"`:                                       "",
-		infoRequest + `,"params":"`:                                   "",
-		`["id",1,"`:                                                   "",
-		"{" + strings.Repeat(" ", idReach-8) + `"id":1234,"params":"`: "", // 12 is another call's id
+		infoRequest + `,"id":7,"params":"`:                         "7",
+		`{"a":{"id":1},"id":"mine","params":"`:                     `"mine"`,
+		`{"id":true,"params":"`:                                    "",
+		infoRequest + `,"params":"`:                                "",
+		`["id",1,"`:                                                "",
+		"{" + strings.Repeat(" ", 4096-8) + `"id":1234,"params":"`: "", // 12 is another call's id
 	} {
-		wantEnvelope(t, start+strings.Repeat("x", maxLine+1-len(start)), -32600, id)
+		wantEnvelope(t, start+strings.Repeat("x", lines.Max+1-len(start)), -32600, id)
 	}
-	wantEnvelope(t, infoRequest+strings.Repeat(" ", maxLine-len(infoRequest)-1)+"}", 0, "")
+	wantEnvelope(t, infoRequest+strings.Repeat(" ", lines.Max-len(infoRequest)-1)+"}", 0, "")
 }
 
 func FuzzLines(f *testing.F) {
@@ -123,11 +125,11 @@ func FuzzLines(f *testing.F) {
 		for line := range strings.Lines(input) {
 			want = append(want, strings.TrimSuffix(line, "\n"))
 		}
-		lines, err := readLines(iotest.HalfReader(strings.NewReader(input)))
-		if !slices.Equal(lines, want) || !errors.Is(err, io.EOF) {
-			t.Fatalf("%q is read as %q, %v", input, lines, err)
+		all, err := readLines(iotest.HalfReader(strings.NewReader(input)))
+		if !slices.Equal(all, want) || !errors.Is(err, io.EOF) {
+			t.Fatalf("%q is read as %q, %v", input, all, err)
 		}
-		for _, line := range lines {
+		for _, line := range all {
 			checkEnvelope(t, []byte(line))
 		}
 	})

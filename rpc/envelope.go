@@ -1,7 +1,6 @@
 package rpc
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
@@ -10,30 +9,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/sourcegraph/jsonrpc2"
-)
 
-const (
-	maxLine = 8 << 20
-	// idReach is how far into a longer line we look for its id.
-	idReach = 4096
+	"shellhelper/internal/lines"
 )
-
-// readLine returns the next line, cut to one byte over maxLine. The last line needs no newline.
-func readLine(r *bufio.Reader) ([]byte, error) {
-	var line []byte
-	for {
-		part, err := r.ReadSlice('\n')
-		part = bytes.TrimSuffix(part, []byte("\n"))
-		line = append(line, part[:min(len(part), maxLine+1-len(line))]...)
-		switch {
-		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) > 0:
-			return line, nil
-		default:
-			return nil, err
-		}
-	}
-}
 
 // An envelope is a request with its parts as they were sent.
 type envelope struct {
@@ -45,8 +23,8 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 	invalid := func(why string) *jsonrpc2.Error {
 		return &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "Refused; nothing ran. " + why}
 	}
-	if len(line) > maxLine {
-		return envelope{id: leadingID(line)}, invalid("The request is over 8 MiB. Split it over several calls.")
+	if len(line) > lines.Max {
+		return envelope{id: lines.LeadingID(line)}, invalid(lines.TooLong)
 	}
 	var members map[string]json.RawMessage
 	var syntax *json.SyntaxError
@@ -63,7 +41,7 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 	var version string
 	switch _ = json.Unmarshal(members["jsonrpc"], &version); {
 	case e.id != nil && !usableID(e.id):
-		return envelope{id: echoable(e.id)}, invalid(`"id" must be a string or a whole number from 0 to 2^63-1.`)
+		return envelope{id: lines.Echoable(e.id)}, invalid(`"id" must be a string or a whole number from 0 to 2^63-1.`)
 	case version != "2.0":
 		return e, invalid(`"jsonrpc" must be "2.0".`)
 	case !startsWith(e.method, `"`):
@@ -86,31 +64,4 @@ func usableID(id json.RawMessage) bool {
 	}
 	_, err := strconv.ParseUint(string(id), 10, 63)
 	return err == nil
-}
-
-// echoable returns id if a response may carry it.
-func echoable(id json.RawMessage) json.RawMessage {
-	if startsWith(id, `"-0123456789`) && utf8.Valid(id) {
-		return id
-	}
-	return nil
-}
-
-// leadingID finds the id near the start of a line that was cut, so that a client can match the refusal.
-func leadingID(line []byte) json.RawMessage {
-	decoder := json.NewDecoder(bytes.NewReader(line[:idReach]))
-	if open, _ := decoder.Token(); open != json.Delim('{') {
-		return nil
-	}
-	for {
-		var value json.RawMessage
-		key, err := decoder.Token()
-		// A number that touches the cut may have lost digits.
-		if err != nil || decoder.Decode(&value) != nil || decoder.InputOffset() == idReach {
-			return nil
-		}
-		if key == "id" {
-			return echoable(value)
-		}
-	}
 }
