@@ -85,3 +85,14 @@ Feature: Endings that explain themselves
       | exit 124                | {"cause": "exited", "exit_code": 124, "suggested_timeout": null} | Exit code 124.                    |
       | grep x /dev/null        | {"cause": "exited", "exit_code": 1}                         | Exit code 1.                           |
       | true                    | {"cause": "exited", "exit_code": 0}                         | no output                              |
+
+  Scenario Outline: At the ceiling, a default of <default> is offered only if it is longer
+    Given the settings `--max-timeout 1 --default-timeout <default>`
+    When the model calls shell with `{"command": "sleep 100", "timeout": 1}`
+    Then the text <says> `leave "timeout" out`
+
+    Examples:
+      | default | says         |
+      | 120     | says         |
+      | 0       | says         |
+      | 1       | does not say |

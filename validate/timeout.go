@@ -84,6 +84,8 @@ func (t *tool) renamedTimeout(key string, value any) string {
 		seconds /= 1000
 	case strings.Contains(key, "min"):
 		seconds *= 60
+	case strings.Contains(key, "hour"):
+		seconds *= 3600
 	case t.looksLikeMilliseconds(seconds):
 		seconds /= 1000
 	}

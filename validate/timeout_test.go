@@ -75,7 +75,7 @@ func TestTimeoutsUnderOtherNames(t *testing.T) {
 		{"timeout_ms", "5000", "5"}, {"timeoutMs", "350", "0.35"}, {"timeout_millis", `"1500"`, "1.5"},
 		{"timeout_msec", "9", "0.009"}, {"timeoutSeconds", "5", "5"}, {"timeout_minutes", "2", "120"},
 		{"Timeout", "30000", "30"}, {"timout", "7", "7"}, {"time_limit", `"90s"`, "90"}, {"deadline", `"soon"`, "60"},
-		{"timeout_ms", `"5s"`, "5"},
+		{"timeout_ms", `"5s"`, "5"}, {"timeout_hours", "0.25", "900"},
 		{"timeout_s", "-1", "60"}, {"timeout_ms", "1e999999999", "1800"}, {"timeout_min", "1e308", "1800"},
 	} {
 		t.Run(c[0]+" "+c[1], func(t *testing.T) {

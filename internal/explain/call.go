@@ -13,10 +13,11 @@ import (
 
 // Levers are what this caller can do. A message offers nothing else.
 type Levers struct {
-	Ceiling   float64
-	Unlimited bool
-	Jobs      bool
-	JobTime   float64 // how long a job, or a child left running, may live
+	Ceiling     float64
+	Unlimited   bool
+	LongDefault bool // a call with no timeout gets more than the ceiling
+	Jobs        bool
+	JobTime     float64 // how long a job, or a child left running, may live
 }
 
 // Suggestion returns the larger timeout to retry with, or 0 if none would help. The steps are
@@ -177,6 +178,9 @@ func moreTime(o outcome.Outcome, l Levers) string {
 			exact(next), exact(l.Ceiling), shortBudget(o, next))
 	}
 	var moves []string
+	if l.LongDefault && o.Limit.Source == "call" {
+		moves = append(moves, `leave "timeout" out, since the default is longer`)
+	}
 	if l.Unlimited {
 		moves = append(moves, `retry with "timeout": 0 for no limit`)
 	}

@@ -100,11 +100,14 @@ func timeouts(l Levers) []message {
 // deadEnds are the stops that no larger timeout would have prevented.
 func deadEnds(l Levers) []message {
 	ceiling := outcome.Limit{Seconds: l.Ceiling, Source: "call"}
+	longDefault := l
+	longDefault.LongDefault = true
 	const wrapped = "timeout 99999 make"
 	return []message{
 		call("at the ceiling", stoppedBy(outcome.Timeout, facts{Limit: ceiling, Processes: compiler}), l),
 		call("at the ceiling, with timeout in the command", stoppedBy(outcome.Timeout, facts{Limit: ceiling, Command: wrapped}), l),
 		call("at the ceiling, with little budget left", stoppedBy(outcome.Timeout, facts{Limit: ceiling, BudgetLeft: 20}), l),
+		call("at the ceiling, under a longer default", stoppedBy(outcome.Timeout, facts{Limit: ceiling}), longDefault),
 		call("a default over the ceiling", stoppedBy(outcome.Timeout, facts{Limit: outcome.Limit{Seconds: 90_000, Source: "default"}}), l),
 		call("idle", stoppedBy(outcome.Idle, facts{Command: wrapped, Processes: compiler}), l),
 		call("idle at a prompt", stoppedBy(outcome.Idle, facts{Processes: prompt}), l),

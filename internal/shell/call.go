@@ -62,7 +62,9 @@ func (e *Engine) callShell(ctx context.Context, t *ticket, req Request) Reply {
 	if t.persistent && !call.Background && (o.Cause != outcome.Exited || !t.loadState(stateFile, at.Dir, call.TTY)) {
 		notes = append(notes, explain.StateNotSaved)
 	}
-	notes = slices.Concat(explain.Call(o, e.levers), notes)
+	levers, fallback := e.levers, t.limit(nil).Seconds
+	levers.LongDefault = fallback == 0 || fallback > levers.Ceiling
+	notes = slices.Concat(explain.Call(o, levers), notes)
 	if o.Cause != outcome.Cancelled { // nobody reads that reply
 		notes = append(notes, t.jobs.news()...)
 	}
