@@ -24,6 +24,13 @@ Feature: The audit log
       """
     And the check `test $(stat -c %a audit.jsonl) = 600` passes
 
+  Scenario: A call to a session that is not open is recorded
+    When the host calls "shell" with `{"session": "gone", "arguments": {"command": "ls"}}`
+    Then the file "audit.jsonl" has these lines, in order:
+      """
+      {"event": "refusal", "tool": "shell", "argument": "session"}
+      """
+
   Scenario: A job's input and end are recorded
     When the model runs `head -n 1` in the background
     And the model writes `hello\n` to the job

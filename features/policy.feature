@@ -96,6 +96,7 @@ Feature: The operator's policy
       | --config ops.toml                    | max_timout = 5      | max_timout = 5…the nearest is max_timeout |
       | --config ops.toml                    | max_timeout =       | ops.toml…line                             |
       | --config missing.toml                |                     | missing.toml…no such file                 |
+      | --audit-log /dev/stdout              |                     | it must be a file, not a pipe             |
       | --audit-log nowhere/audit.jsonl      |                     | audit_log = …nowhere/audit.jsonl          |
 
   Scenario: Doctor shows each setting and its source, and proves clean-up on a child that escapes

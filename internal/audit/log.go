@@ -37,6 +37,11 @@ func Open(path string) (Log, error) {
 	if err != nil {
 		return Log{}, fmt.Errorf("cannot use audit_log = %q: it must be a file that can be written: %w", path, errors.Unwrap(err))
 	}
+	// A pipe's reader could hold up every call, and /dev/stdout would mix with the replies.
+	if info, err := file.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
+		_ = file.Close()
+		return Log{}, fmt.Errorf("cannot use audit_log = %q: it must be a file, not a pipe", path)
+	}
 	return Log{file: file}, nil
 }
 

@@ -144,6 +144,7 @@ func (e *Engine) Admit(req Request) func(context.Context) Reply {
 	t := e.session(req.Session).admit(req.Tool)
 	return func(ctx context.Context) (reply Reply) {
 		if t == nil {
+			e.log.Refusal(req.Tool, "session", explain.UnknownSession, req.Arguments)
 			return unknownSession()
 		}
 		defer t.leave(&reply)
