@@ -13,7 +13,7 @@ from typing import Any
 from . import _bridge
 from ._async import AsyncShell
 from ._helper import current_folder
-from ._results import ExecutionError, Result
+from ._results import CommandTimeout, ExecutionError, Result
 from ._sync import Shell
 
 __all__ = ["ShellHelperMixin", "install_schema"]
@@ -27,12 +27,20 @@ _AS_BEFORE = {
     "max_output": 16 << 20,
     "jobs": False,
 }
+# Characters kept at each end of a timeout's message. The advice must not drown in megabytes of output.
+_TIMEOUT_EDGE = 16_000
 _lock = threading.Lock()
 
 
 def _settings(config: Mapping[str, Any], timeout: object) -> dict[str, Any]:
-    own = {"default_timeout": timeout, "max_timeout": config.get("max_timeout")}
-    return {**_AS_BEFORE, **own, **(config.get("shellhelper") or {})}
+    own = {"default_timeout": 0 if timeout is None else timeout, "max_timeout": config.get("max_timeout")}
+    chosen = config.get("shellhelper") or {}
+    if "config" in chosen:
+        raise ExecutionError(
+            'Cannot use a config file under "shellhelper": the mixin\'s own settings would override it. '
+            "Put its settings in the agent's config."
+        )
+    return {**_AS_BEFORE, **own, **chosen}
 
 
 def install_schema(config: Mapping[str, Any] | None = None) -> None:
@@ -48,6 +56,8 @@ def _library_errors() -> Iterator[None]:
     try:
         yield
     except ExecutionError as error:
+        if isinstance(error, CommandTimeout) and len(text := str(error)) > 2 * _TIMEOUT_EDGE:
+            error.args = (f"{text[:_TIMEOUT_EDGE]}\n[More output is left out here.]\n{text[-_TIMEOUT_EDGE:]}",)
         try:
             theirs = importlib.import_module("cleveractors.core.exceptions").ExecutionError
         except ImportError:

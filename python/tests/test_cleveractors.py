@@ -68,6 +68,24 @@ def test_a_failing_command_raises_with_its_output(agent):
         agent(command="echo oops >&2; exit 3")
 
 
+def test_a_flood_does_not_bury_the_advice():
+    with pytest.raises(CommandTimeout, match=r"(?s)^y\ny\n.*left out.*larger timeout") as caught:
+        Agent({"timeout": 2})(command="yes | head -c 100000; sleep 100")
+    assert len(str(caught.value)) < 33_000
+    assert len(caught.value.result.stdout) == 100_000
+
+
+def test_a_timeout_of_none_is_no_limit():
+    with pytest.raises(ExecutionError) as caught:
+        Agent({"timeout": None})(command="false")
+    assert caught.value.result.timeout is None
+
+
+def test_a_config_file_is_refused_and_not_overridden():
+    with pytest.raises(ExecutionError, match="Cannot use a config file"):
+        Agent({"shellhelper": {"config": "shell.toml"}})(command="true")
+
+
 def test_the_config_changes_any_setting():
     agent = Agent({"timeout": 60, "shellhelper": {"shell": "bash", "max_output": 100}})
     assert agent(command="echo {a,b}") == "a b\n"
