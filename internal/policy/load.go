@@ -120,7 +120,7 @@ var likelySlips = map[string]string{
 func (s *Settings) apply(values map[string]any, source string) error {
 	var problems []error
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if _, isTable := values[name].(map[string]any); isTable {
+		if _, isTable := values[name].(map[string]any); isTable && source != "keyword" {
 			problems = append(problems, fmt.Errorf(
 				"cannot use the table [%s] (%s): each setting is a plain value, under no heading", name, source))
 			continue

@@ -184,8 +184,8 @@ class Connection:
 
     def _greet(self, line: bytes) -> None:
         try:
-            info = json.loads(line)["result"]
-        except (ValueError, TypeError, KeyError):  # a login script's greeting, say
+            info = json.loads(line[max(0, line.find(b'{"id":')) :])["result"]
+        except (ValueError, TypeError, KeyError):  # a login script's greeting, which may lack its last newline
             self._note_stderr(line + b"\n")
             return
         if info["version"] != VERSION:

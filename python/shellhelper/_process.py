@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import select
+import signal
 import subprocess
 import threading
 import time
@@ -154,7 +155,9 @@ class Process:
         self._write()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(0 if kill else _LAST_WAIT)
-        self._child.kill()
+        if self._child.poll() is None:  # not reaped, so its group is still its own
+            with contextlib.suppress(OSError):
+                os.killpg(self._child.pid, signal.SIGKILL)  # a launcher may have the helper as a child
         status = self._child.wait()
         # The keepers of a killed helper hold its stderr until they have ended their commands.
         deadline = time.monotonic() + (_LAST_WAIT if status < 0 else 0)

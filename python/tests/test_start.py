@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support import eventually
+from support import alive, eventually
 
 import shellhelper
 from shellhelper import ExecutionError, Shell
@@ -27,6 +27,8 @@ def test_a_keyword_beats_the_file(client):
         ({"max_timeout": 0}, "max_timeout = 0 .* from 1 to 86400"),
         ({"max_timeout": float("nan")}, 'max_timeout = "NaN"'),
         ({"max_timout": 5}, "nearest is max_timeout"),
+        ({"env": {"A": "b"}}, "a session takes an env"),
+        ({"env_deny": {"A"}}, "env_deny = .*set.* it must be a list"),
         ({"audit_log": "/no/such/folder/log"}, "audit_log"),
     ],
 )
@@ -52,6 +54,12 @@ def test_a_launcher_that_never_answers_is_ended():
         Shell(launcher=["sh", "-c", "exec sleep 100"], ping_timeout=0.2)
 
 
+def test_a_launchers_children_are_ended_with_it(binary):
+    launcher = ["sh", "-c", 'sleep 100 >/dev/null 2>&1 & echo $! >child; "$0" "$@"; wait', binary]
+    Shell(launcher=launcher).close()
+    eventually(lambda: not alive(int(Path("child").read_text())))
+
+
 def test_another_version_is_refused(binary):
     launcher = ["sh", "-c", '"$0" "$@" | sed -u \'s/"version":"[^"]*"/"version":"9.9"/\'', binary]
     with pytest.raises(ExecutionError, match=f"version 9.9 .* needs {shellhelper.__version__}"):
@@ -59,7 +67,7 @@ def test_another_version_is_refused(binary):
 
 
 def test_a_login_greeting_and_a_second_shell_change_nothing(binary):
-    like_ssh = ["sh", "-c", 'echo Welcome; echo 42; eval "exec $0 $*"', binary]
+    like_ssh = ["sh", "-c", 'echo Welcome; echo 42; printf title; eval "exec $0 $*"', binary]
     patterns = ["a b", "*_KEY", "'$(x)\""]
     with Shell(launcher=like_ssh, env_deny=patterns) as sh:
         assert sh.info()["settings"]["env_deny"] == patterns
