@@ -3,6 +3,7 @@
 package features
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -19,10 +20,10 @@ func (w *world) modelSteps() steps {
 		"the model runs CODE in the background( on a terminal)?": func(command, terminal string) error {
 			return w.callTool("shell", w.arguments(command, fmt.Sprintf(`,"background":true,"tty":%t`, terminal != "")))
 		},
-		"the model calls (shell|shell_job) with CODE":              w.callTool,
-		"the model calls (shell|shell_job) COUNT times with CODE":  w.callOften,
-		"the model runs CODE in the background until a call fails": w.fill,
-		"the call and its job, if any, print CODE":                 w.printsInAll,
+		"the model calls (shell|shell_job) with CODE":                                         w.callTool,
+		"the model calls (shell|shell_job) COUNT times with CODE(?:, and each (is stopped))?": w.callOften,
+		"the model runs CODE in the background until a call fails":                            w.fill,
+		"the call and its job, if any, print CODE":                                            w.printsInAll,
 		"the model runs CODE until the text says CODE": func(command, words string) error {
 			return eventually(func() error { return errors.Join(w.callTool("shell", w.arguments(command, "")), w.says("says", words)) })
 		},
@@ -67,9 +68,9 @@ func (w *world) callJob(action, more string) error {
 	return w.callTool("shell_job", `{"action":"`+action+`","job":"{{job}}"`+more+"}")
 }
 
-func (w *world) callOften(tool string, times int, arguments string) error {
+func (w *world) callOften(tool string, times int, arguments, ending string) error {
 	for range times {
-		if err := errors.Join(w.callTool(tool, arguments), w.endsAs("succeeds")); err != nil {
+		if err := errors.Join(w.callTool(tool, arguments), w.endsAs(cmp.Or(ending, "succeeds"))); err != nil {
 			return err
 		}
 	}

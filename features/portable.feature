@@ -15,6 +15,10 @@ Feature: Systems with no subreaper
     When the model runs `echo hi; exit 3`
     Then the result has `{"stdout": "hi\n", "exit_code": 3, "job": null}`
 
+  Scenario: Only descriptors 0 to 2 are open
+    When the model runs `ls /proc/$$/fd`
+    Then the result has `{"stdout": "0\n1\n2\n"}`
+
   Scenario Outline: A timeout ends a child that <does>
     When `<command>` times out while "sleep" is in the state "sleeping"
     Then no process is left
@@ -42,6 +46,11 @@ Feature: Systems with no subreaper
     When the model starts `sleep 100 | cat`
     And a "sleep" is running
     And the "shellkeeper" is killed
+    Then the result has `{"cause": "crashed"}`
+    And no process is left
+
+  Scenario: A command that kills its keeper at once is still found
+    When the model calls shell 150 times with `{"command": "kill -KILL $PPID; sleep 100"}`, and each is stopped
     Then the result has `{"cause": "crashed"}`
     And no process is left
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os"
 	"os/signal"
-	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -90,13 +89,12 @@ func (k *keeper) keep(o order) bool {
 	// Holding the read ends spares a trap from SIGPIPE when the helper has been killed.
 	given, outputs := o.fds[:4], o.fds[4:]
 	defer closeAll(outputs)
-	shell, failure := startShell(o.request, given)
+	shell, failure := startShell(o.request, given, func(pid int) { k.tell(report{Shell: pid}) })
 	closeAll(given)
 	if shell == 0 {
 		k.tell(report{Failure: failure, Done: true})
 		return true
 	}
-	k.tell(report{Shell: shell})
 
 	tree := scopeOf(k.subreaper, os.Getpid(), shell)
 	exited, empty := make(chan report, 1), make(chan struct{})
@@ -174,24 +172,4 @@ func reap(options int) bool {
 			return pid != 0
 		}
 	}
-}
-
-// startShell returns the shell's pid, or 0 and the reason.
-func startShell(r request, fds []int) (int, StartError) {
-	files := make([]uintptr, len(fds))
-	for i, fd := range fds {
-		files[i] = uintptr(fd)
-	}
-	pid, err := syscall.ForkExec(r.Path, r.Argv, &syscall.ProcAttr{
-		Dir: r.Dir, Env: r.Env, Files: files,
-		Sys: &syscall.SysProcAttr{Setsid: true, Setctty: r.TTY},
-	})
-	if err == nil {
-		return pid, StartError{}
-	}
-	// A failed chdir and a failed exec give the same error numbers.
-	if err := unix.Access(r.Dir+"/.", unix.X_OK); err != nil {
-		return 0, StartError{BadDir: true, Reason: err.Error()}
-	}
-	return 0, StartError{Reason: err.Error()}
 }

@@ -15,6 +15,7 @@ type request struct {
 	Path, Dir string
 	Argv, Env []string
 	TTY       bool
+	Gated     bool // the script begins with awaitGate
 	Grace     time.Duration
 	Scratch   string
 	Retire    bool

@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A Command is a program to start in a new session.
+// A Command is a shell to start in a new session.
 type Command struct {
 	Path, Dir string
 	Argv, Env []string
-	Script    string // what the program finds on descriptor 3
+	Script    string // what the shell finds on descriptor 3, and must run first
 	Input     bool   // stdin is a pipe, not /dev/null
 	Merge     bool   // one pipe for both outputs
 	TTY       bool   // a terminal for all three
@@ -54,6 +54,10 @@ type Tree struct {
 func (p *Pool) Start(c Command) (*Tree, error) {
 	var wires wiring
 	defer func() { closeFiles(wires.theirs[:]...) }()
+	gated := !p.subreaper
+	if gated {
+		c.Script = awaitGate + c.Script
+	}
 	var w *worker
 	err := wires.open(c)
 	if err == nil {
@@ -65,7 +69,7 @@ func (p *Pool) Start(c Command) (*Tree, error) {
 	}
 	t := &Tree{Streams: wires.ours, Exited: make(chan struct{}), Done: make(chan struct{}), pool: p, worker: w}
 	t.send(request{
-		Path: c.Path, Dir: c.Dir, Argv: c.Argv, Env: c.Env, TTY: c.TTY, Grace: p.grace, Scratch: p.scratch,
+		Path: c.Path, Dir: c.Dir, Argv: c.Argv, Env: c.Env, TTY: c.TTY, Gated: gated, Grace: p.grace, Scratch: p.scratch,
 	}, wires.descriptors()...)
 	go t.follow()
 	return t, nil
