@@ -17,6 +17,9 @@ const (
 	killLimit    = 5 * time.Second
 	// freezeRounds bounds the chase of a tree that forks while it is being stopped.
 	freezeRounds = 4
+	// stopPatience bounds the wait for SIGSTOP to take hold.
+	stopPatience = 250 * time.Millisecond
+	stopPoll     = 100 * time.Microsecond
 )
 
 // An Ending says what it took to end a tree. It is zero for one that ended by itself.
@@ -34,7 +37,7 @@ func (e Ending) clean() bool { return !e.Stuck && !e.Crashed }
 // end stops every process in tree. emptyWithin waits for the tree to be empty, and outputs are the
 // pipes that the helper reads.
 func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, outputs []int) Ending {
-	frozen := freeze(tree)
+	frozen := freeze(tree, stopPatience)
 	spared := map[identity]proc{}
 	for _, p := range frozen {
 		switch {
@@ -68,7 +71,8 @@ func isInteractiveShell(p proc) bool {
 }
 
 // freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
-func freeze(tree *scope) []proc {
+func freeze(tree *scope, patience time.Duration) []proc {
+	deadline := time.Now().Add(patience)
 	var frozen []proc
 	seen := map[identity]bool{}
 	for range freezeRounds {
@@ -84,8 +88,20 @@ func freeze(tree *scope) []proc {
 		if len(frozen) == before {
 			break
 		}
+		awaitStop(frozen[before:], deadline)
 	}
 	return frozen
+}
+
+// awaitStop waits until none of procs is running, because SIGSTOP lets a fork that is under way finish.
+func awaitStop(procs []proc, deadline time.Time) {
+	for len(procs) > 0 && time.Now().Before(deadline) {
+		if now, _ := readProc(procs[0].pid); now.identity == procs[0].identity && now.state == 'R' {
+			time.Sleep(stopPoll)
+		} else {
+			procs = procs[1:]
+		}
+	}
 }
 
 // awaitGrace reports whether the tree emptied within grace. A spared filter that outlasts its
@@ -114,7 +130,7 @@ func kill(tree *scope, emptyWithin func(time.Duration) bool) (forced, stuck bool
 	start, progress := time.Now(), time.Now()
 	killed := map[identity]bool{}
 	for time.Since(progress) < killPatience && time.Since(start) < killLimit {
-		frozen := freeze(tree)
+		frozen := freeze(tree, 0)
 		for _, p := range frozen {
 			if p.signal(unix.SIGKILL) && !killed[p.identity] {
 				killed[p.identity], progress = true, time.Now()
