@@ -115,6 +115,7 @@ Feature: State that persists
   Scenario: Closing the session answers the calls in its queue
     Given a session "state" with `{"persistent": true}`
     And the model starts `sleep 100`
+    And a "sleep" is running
     And the model starts `touch ran` as "queued"
     When the host closes the session
     Then the call "queued" is answered

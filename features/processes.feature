@@ -59,6 +59,14 @@ Feature: Nothing is left behind
     When `trap 'sleep 0.3 && echo restored; exit' TERM; sleep 100 & wait` times out while "sleep" is in the state "sleeping"
     Then the result has `{"stdout": "restored\n"}`
 
+  Scenario: A child that swallows SIGTERM between fork and exec gets it again
+    When `(trap 'exec sleep 100' TERM; while :; do :; done); :` times out while "bash" is in the state "computing"
+    Then the text does not say `SIGKILL`
+
+  Scenario: A subshell at work may exec its clean-up
+    When `(trap 'exec sh -c "sleep 0.3; echo restored"' TERM; sleep 100 & wait); :` times out while "sleep" is in the state "sleeping"
+    Then the result has `{"stdout": "restored\n"}`
+
   Scenario: A script does not move on to its next line
     When `sh -c 'sleep 100; echo next'; echo next` times out while "sleep" is in the state "sleeping"
     Then the result has `{"stdout": ""}`

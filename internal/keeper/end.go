@@ -53,7 +53,7 @@ func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration,
 		p.signal(unix.SIGCONT)
 	}
 	ending := Ending{Killed: brief(frozen)}
-	if awaitGrace(tree, emptyWithin, grace, spared) {
+	if awaitGrace(tree, emptyWithin, grace, spared, newborns(frozen)) {
 		return ending
 	}
 	if ending.Forced, ending.Stuck = kill(tree, emptyWithin); ending.Stuck {
@@ -97,19 +97,42 @@ func freeze(tree *scope, patience time.Duration) []proc {
 func awaitStop(procs []proc, deadline time.Time) {
 	for len(procs) > 0 && time.Now().Before(deadline) {
 		if now, _ := readProc(procs[0].pid); now.identity == procs[0].identity && now.state == 'R' {
-			time.Sleep(stopPoll)
+			// time.Sleep would round up to a millisecond, and every timeout comes this way.
+			_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(stopPoll.Nanoseconds())))
 		} else {
 			procs = procs[1:]
 		}
 	}
 }
 
+// newborns returns the processes that may be between fork and exec. One with a child is a subshell at work.
+func newborns(frozen []proc) []proc {
+	parents := map[int]bool{}
+	for _, p := range frozen {
+		parents[p.parent] = true
+	}
+	return slices.DeleteFunc(slices.Clone(frozen), func(p proc) bool { return !p.forked || parents[p.pid] })
+}
+
+// termAfterExec repeats SIGTERM once p has become another program, and reports whether p needs no more
+// watching. The first one went to a handler that p had inherited, and exec forgot it.
+func termAfterExec(p proc) bool {
+	if now, _ := readProc(p.pid); now.forked {
+		return false
+	}
+	p.signal(unix.SIGTERM)
+	return true
+}
+
 // awaitGrace reports whether the tree emptied within grace. A spared filter that outlasts its
 // input, such as tail -f, gets its SIGTERM here.
-func awaitGrace(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, spared map[identity]proc) bool {
+func awaitGrace(
+	tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, spared map[identity]proc, young []proc,
+) bool {
 	deadline, fed := time.Now().Add(grace), time.Now()
 	feeds := func(p proc) bool { return spared[p.identity] == proc{} }
 	for !emptyWithin(min(checkEvery, time.Until(deadline))) {
+		young = slices.DeleteFunc(young, termAfterExec)
 		switch {
 		case time.Now().After(deadline):
 			return false

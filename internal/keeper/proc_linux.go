@@ -15,6 +15,7 @@ import (
 const (
 	getTermios      = unix.TCGETS
 	maxTerminalLine = 4095 // see termios(3)
+	forkedNoExec    = 0x40 // PF_FORKNOEXEC in linux/sched.h
 )
 
 // Self returns a path that runs this program, even after the binary has been replaced or removed.
@@ -101,6 +102,8 @@ func readProc(pid int) (proc, bool) {
 	p.pid = pid
 	p.parent, _ = strconv.Atoi(fields[1])
 	p.session, _ = strconv.Atoi(fields[3])
+	flags, _ := strconv.ParseUint(fields[6], 10, 64)
+	p.forked = flags&forkedNoExec != 0
 	p.start, _ = strconv.ParseUint(fields[19], 10, 64)
 	p.ignored, _ = strconv.ParseUint(fields[30], 10, 64)
 	// A process whose first thread has exited shows as a zombie while the others run.

@@ -20,6 +20,7 @@ type proc struct {
 	name            string
 	state           byte   // as ps shows it
 	dead            bool   // a zombie
+	forked          bool   // it has run no program of its own yet; Linux only
 	ignored         uint64 // a bit for each signal, from 1 up
 }
 
