@@ -79,6 +79,12 @@ func (w *world) check(script string) error {
 // openGate waits for a command to be in `cat gate`, and lets it go on.
 func (w *world) openGate() error {
 	return eventually(func() error {
+		// The gate opens for an instant, which a cat that is still starting would miss.
+		for _, cat := range w.named("cat") {
+			if cat.state != "S" {
+				return fmt.Errorf("%v is not waiting yet", cat)
+			}
+		}
 		gate, err := os.OpenFile(w.path("gate"), os.O_WRONLY|unix.O_NONBLOCK, 0)
 		if err != nil {
 			return err
