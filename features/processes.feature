@@ -159,6 +159,17 @@ Feature: Nothing is left behind
     Then a "shellkeeper" is running
     And the helper has no more descriptors than before
 
+  Scenario: A keeper that retires leaves the helper's files alone
+    Given the model starts `cat gate` as "one"
+    And the model starts `cat gate` as "two"
+    And 2 "cat" are running
+    And the gate is opened
+    And the call "one" is answered
+    And the call "two" is answered
+    When the model runs `seq 100000`
+    And a "shellkeeper" is running
+    Then the check `test -s {{stdout_file}}` passes
+
   Scenario: A call ends when its shell exits, whoever still holds the pipes
     When the model runs `sleep 100 & until pgrep -xP $$ sleep >/dev/null; do :; done; echo started`
     Then the call succeeds

@@ -54,7 +54,9 @@ func newLink(fd int) (*link, error) {
 	return l, nil
 }
 
+// send sets a new deadline each time, because one that is left from an earlier message may have passed.
 func (l *link) send(message any, fds ...int) error {
+	_ = l.conn.SetWriteDeadline(time.Now().Add(killLimit))
 	l.outgoing = fds
 	return l.enc.Encode(message)
 }

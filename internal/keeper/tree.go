@@ -77,7 +77,6 @@ func (p *Pool) Start(c Command) (*Tree, error) {
 
 // send leaves a failure for follow to find.
 func (t *Tree) send(r request, fds ...int) {
-	_ = t.worker.link.conn.SetWriteDeadline(time.Now().Add(killLimit))
 	if t.worker.link.send(r, fds...) != nil {
 		_ = t.worker.link.conn.CloseRead()
 	}
