@@ -113,6 +113,11 @@ func (l Log) JobInput(call int64, job, input string) {
 	l.write("job_input", fields{"call": call, "job": job, "input": input}, nil)
 }
 
+// HiddenJobInput records only the length, in bytes, of input that may be a passphrase.
+func (l Log) HiddenJobInput(call int64, job string, length int) {
+	l.write("job_input", fields{"call": call, "job": job, "input_bytes": length}, nil)
+}
+
 func (l Log) end(event string, call int64, o outcome.Outcome) {
 	l.write(event, fields{
 		"call": call, "cause": o.Cause, "exit_code": o.ExitCode, "signal": o.Signal, "duration": o.Duration, "job": o.Job,

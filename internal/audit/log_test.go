@@ -52,6 +52,7 @@ func TestLineFormats(t *testing.T) {
 	l.NotStarted(1, "No shell.")
 	l.CommandEnd(2, outcome.Outcome{Cause: outcome.Exited, ExitCode: new(0), Duration: 1, Limit: none, Stdout: outcome.Stream{Head: "secret"}})
 	l.JobInput(3, "j", "y\n")
+	l.HiddenJobInput(3, "j", 8)
 	l.JobEnd(3, outcome.Outcome{
 		Cause: outcome.Timeout, Signal: "SIGKILL", Duration: 62, Job: "j", Limit: cut, Killed: curl, Forced: true, Survivors: curl,
 	})
@@ -63,6 +64,7 @@ func TestLineFormats(t *testing.T) {
 		`{"call":1,"cause":"not_started","event":"command_end","message":"No shell."}`,
 		`{"call":2,"cause":"exited","duration":1,"event":"command_end","exit_code":0,` + noneFields + `}`,
 		`{"call":3,"event":"job_input","input":"y\n","job":"j"}`,
+		`{"call":3,"event":"job_input","input_bytes":8,"job":"j"}`,
 		`{"call":3,"cause":"timeout","duration":62,"event":"job_end","job":"j","killed":[{"name":"curl","pid":7}],` +
 			`"sigkill":true,"signal":"SIGKILL","survivors":[{"name":"curl","pid":7}],` + cutFields + `}`,
 	}
