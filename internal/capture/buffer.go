@@ -5,17 +5,9 @@ package capture
 import (
 	"slices"
 	"unicode/utf8"
-)
 
-// Kept is what remains of a stretch of output. Tail is empty unless bytes were dropped.
-type Kept struct {
-	Head, Tail string
-	Bytes      int64 // all that was written
-	Dropped    int64
-	File       string // holds the first FileBytes bytes, if any were dropped
-	FileBytes  int64
-	FileLost   bool // the file could not be written
-}
+	"shellhelper/internal/outcome"
+)
 
 // A buffer holds the first and last limit/2 bytes that were written to it.
 type buffer struct {
@@ -51,8 +43,8 @@ func (b *buffer) write(p []byte) {
 }
 
 // take returns what is kept and empties the buffer.
-func (b *buffer) take() Kept {
-	kept := Kept{Bytes: b.total}
+func (b *buffer) take() outcome.Stream {
+	kept := outcome.Stream{Bytes: b.total}
 	head, tail := b.data, []byte(nil)
 	if b.spill != nil {
 		head, tail = b.data[:b.limit/2], b.data[len(b.data)-(b.limit-b.limit/2):]

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"shellhelper/internal/outcome"
 )
 
 func files(store *Store) (names []string, size int64) {
@@ -55,7 +57,7 @@ func TestTotalCapHoldsWhileAllFilesAreInUse(t *testing.T) {
 	}
 	slow.print("5")
 	late := newPipe(t, 2, store).print("012").Take()
-	if _, size := files(store); size != 10*totalFactor || late != (Kept{Head: "0", Tail: "2", Bytes: 3, Dropped: 1, FileLost: true}) {
+	if _, size := files(store); size != 10*totalFactor || late != (outcome.Stream{Head: "0", Tail: "2", Bytes: 3, Dropped: 1, FileLost: true}) {
 		t.Errorf("%d bytes are on disk, and the latecomer kept %+v", size, late)
 	}
 	others[0].Take() // there is room again, but a file with a hole in it would mislead
@@ -79,7 +81,7 @@ func TestLostFileCostsNothingElse(t *testing.T) {
 			p := newPipe(t, 4, store)
 			mishap(p, store)
 			seen, _ := p.print("56789").peekAll(0, 3)
-			if k := p.Take(); k != (Kept{Head: "01", Tail: "89", Bytes: 10, Dropped: 6, FileLost: true}) {
+			if k := p.Take(); k != (outcome.Stream{Head: "01", Tail: "89", Bytes: 10, Dropped: 6, FileLost: true}) {
 				t.Errorf("got %+v", k)
 			}
 			if left, _ := files(store); left != nil || store.used != 0 || !strings.HasSuffix(seen, "89") {

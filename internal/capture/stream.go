@@ -5,6 +5,8 @@ import (
 	"os"
 	"sync"
 	"syscall"
+
+	"shellhelper/internal/outcome"
 )
 
 const (
@@ -28,18 +30,18 @@ type Stream struct {
 	ended   bool
 }
 
-// Follow reads file, which must not block and may be nil, until the caller closes it. It keeps
+// Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
 // limit bytes, and shows each piece to onData, which must not keep it.
-func Follow(file *os.File, limit int, store *Store, onData func([]byte)) *Stream {
+func Drain(file *os.File, limit int, store *Store, onData func([]byte)) *Stream {
 	s := &Stream{onData: onData, buffer: buffer{limit: limit, store: store}}
 	if s.conn, _ = file.SyscallConn(); s.conn != nil {
-		go func() { _ = s.conn.Read(s.drain) }()
+		go func() { _ = s.conn.Read(s.readAvailable) }()
 	}
 	return s
 }
 
-// drain reads until it would block, and reports whether the output has ended.
-func (s *Stream) drain(fd uintptr) bool {
+// readAvailable reads until it would block, and reports whether the output has ended.
+func (s *Stream) readAvailable(fd uintptr) bool {
 	for {
 		s.mu.Lock()
 		n, ended := s.read(fd), s.ended
@@ -96,7 +98,7 @@ func (s *Stream) Flush(last bool) {
 }
 
 // Take returns the output that no earlier Take has.
-func (s *Stream) Take() Kept {
+func (s *Stream) Take() outcome.Stream {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.taken += s.buffer.total

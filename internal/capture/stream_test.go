@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"shellhelper/internal/outcome"
 )
 
 func must[T any](value T, err error) T {
@@ -20,7 +22,7 @@ func newStore(t *testing.T, perFile int64) *Store {
 	return NewStore(perFile)
 }
 
-// A pipe is a command's output and the Stream that follows it.
+// A pipe is a command's output and the Stream that drains it.
 type pipe struct {
 	*Stream
 	w     *os.File
@@ -34,7 +36,7 @@ func newPipe(t *testing.T, limit int, store *Store) *pipe {
 	}
 	t.Cleanup(func() { _, _ = r.Close(), w.Close() })
 	p := &pipe{w: w}
-	p.Stream = Follow(r, limit, store, func(data []byte) { p.shown.Write(data) })
+	p.Stream = Drain(r, limit, store, func(data []byte) { p.shown.Write(data) })
 	return p
 }
 
@@ -55,8 +57,8 @@ func (p *pipe) peekAll(offset int64, step int) (text string, next int64) {
 }
 
 // model is what Take should return for valid UTF-8, but for the file's name.
-func model(text string, limit int, perFile int64) Kept {
-	kept := Kept{Head: text, Bytes: int64(len(text))}
+func model(text string, limit int, perFile int64) outcome.Stream {
+	kept := outcome.Stream{Head: text, Bytes: int64(len(text))}
 	if len(text) > limit {
 		kept.Head = strings.ToValidUTF8(text[:limit/2], "")
 		kept.Tail = strings.ToValidUTF8(text[len(text)-(limit-limit/2):], "")
@@ -163,7 +165,7 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	s := Follow(r, 1000, newStore(t, 5000), func([]byte) {})
+	s := Drain(r, 1000, newStore(t, 5000), func([]byte) {})
 	for range 100_000 { // far more than a pipe holds, so this ends only if the Stream reads unasked
 		must(w.WriteString("0123456789"))
 	}
@@ -175,9 +177,9 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 }
 
 func TestAbsentOutputIsEmpty(t *testing.T) {
-	s := Follow(nil, 10, newStore(t, 10), nil)
+	s := Drain(nil, 10, newStore(t, 10), nil)
 	s.Flush(true)
-	if k := s.Take(); k != (Kept{}) {
+	if k := s.Take(); k != (outcome.Stream{}) {
 		t.Errorf("got %+v", k)
 	}
 }

@@ -39,7 +39,7 @@ type run struct {
 }
 
 func (r *run) follow(name string, file *os.File, store *capture.Store) *capture.Stream {
-	return capture.Follow(file, r.session.settings.MaxOutput, store, func(data []byte) {
+	return capture.Drain(file, r.session.settings.MaxOutput, store, func(data []byte) {
 		r.lastOutput.Store(int64(time.Since(r.began)))
 		r.mu.Lock()
 		defer r.mu.Unlock()
