@@ -8,24 +8,44 @@ import (
 )
 
 // unattended overrides whatever would make a command wait for a person or hold back its output.
-// Git's editor succeeds, so that a merge or rebase takes the prepared message and an empty one aborts.
 var unattended = map[string]string{
 	"PAGER": "cat", "GIT_PAGER": "cat", "GH_PAGER": "cat", "MANPAGER": "cat", "SYSTEMD_PAGER": "cat",
-	"PSQL_PAGER": "cat", "AWS_PAGER": "",
-	"EDITOR": "false", "VISUAL": "false", "GIT_EDITOR": "true", "GIT_SEQUENCE_EDITOR": "true",
+	"PSQL_PAGER": "cat", "AWS_PAGER": "", "EDITOR": "false", "VISUAL": "false",
 	"GIT_TERMINAL_PROMPT": "0", "DEBIAN_FRONTEND": "noninteractive", "PYTHONUNBUFFERED": "1",
 }
+
+// personal names the variables that point at the person's terminal or editor. They are never inherited.
+// Git's two cannot be overridden instead, since any value would beat a command's own git -c.
+var personal = []string{"GPG_TTY", "SSH_TTY", "SUDO_TTY", "TTY", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"}
+
+// Git runs these in sh, with the file's name after them. They must hold no single quote.
+const (
+	// gitEditor runs a VISUAL or EDITOR that the command has set. Without one it succeeds, so that a
+	// merge takes its prepared message and an empty message aborts. The command may have written its
+	// choice to a config file, where it looks like the person's, so a rebase says that it was passed over.
+	gitEditor = `f() { for e in "$VISUAL" "$EDITOR"; do [ "${e:-false}" = false ] || { eval "$e \"\$@\""; return; }; done; ` +
+		`case $1 in *-todo) GIT_CONFIG_PARAMETERS= git config --get-regexp "^(core|sequence)[.]editor$" >/dev/null && ` +
+		`echo "shellhelper: the configured editor was not run, so the todo list is unchanged. Set GIT_SEQUENCE_EDITOR to edit it." >&2;; ` +
+		`esac; true; }; f`
+	// gitSequenceEditor does what git does when no sequence.editor is set.
+	gitSequenceEditor = `f() { eval "$(git var GIT_EDITOR) \"\$@\""; }; f`
+)
+
+// gitEditors goes in GIT_CONFIG_PARAMETERS, to which git -c appends. So it beats config files and
+// loses to the command. GIT_CONFIG_COUNT would need git 2.31, and be lost when a command set its own.
+const gitEditors = "'core.editor=" + gitEditor + "' 'sequence.editor=" + gitSequenceEditor + "'"
 
 // Environment returns the variables that commands get, given those that the helper inherited.
 func (s *Settings) Environment(inherited []string) map[string]string {
 	env := map[string]string{}
 	for _, entry := range inherited {
 		name, value, _ := strings.Cut(entry, "=")
-		if !matches(s.EnvDeny, name) || matches(s.EnvAllow, name) {
+		if !slices.Contains(personal, name) && (!matches(s.EnvDeny, name) || matches(s.EnvAllow, name)) {
 			env[name] = value
 		}
 	}
 	maps.Copy(env, unattended)
+	env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(env["GIT_CONFIG_PARAMETERS"] + " " + gitEditors)
 	return env
 }
 
