@@ -60,6 +60,12 @@ Feature: The operator's policy
     When the model runs `for i in {1..25}; do echo tick; sleep 0.2; done`
     Then the result has `{"cause": "exited", "exit_code": 0}`
 
+  Scenario: Letter case does not matter in a choice
+    Given the operator has run `echo 'over_max = "Clamp"' >ops.toml`
+    And the settings `--config ops.toml --args-mode VERBATIM --unknown-arguments Ignore --on-timeout backGround`
+    When the host calls "info"
+    Then the result has `{"settings": {"over_max": "clamp", "args_mode": "verbatim", "unknown_arguments": "ignore", "on_timeout": "background"}}`
+
   Scenario: A flag beats the file, which beats the default
     Given a file "ops.toml" with:
       """

@@ -119,7 +119,7 @@ func TestBadSettingsNameKeyValueAndWhatIsAccepted(t *testing.T) {
 		`kill_grace = true`:               "a number of seconds",
 		`max_output = 1.5`:                "a whole number from 1 to 268435456",
 		`max_concurrent = 0`:              "a whole number from 1",
-		`over_max = "CLAMP"`:              `"refuse" or "clamp"`,
+		`over_max = "clump"`:              `"refuse" or "clamp"`,
 		`jobs = "no"`:                     "true or false",
 		`shell = ""`:                      "a program's name or path",
 		`audit_log = true`:                "a path",
@@ -184,5 +184,13 @@ func TestFilesThatAreNotTOMLNameTheCause(t *testing.T) {
 	}
 	if _, err := load(t, config(t, "# “fine”\r\njobs = yes\r\n")); err == nil || strings.Contains(err.Error(), ";") {
 		t.Errorf("want an error with no hint, got %v", err)
+	}
+}
+
+func TestChoiceOfThreeIgnoresLetterCase(t *testing.T) {
+	var network string
+	s := choice(&network, "all", "loopback", "none")
+	if !s.set("NONE") || s.set("") || s.set(true) || network != "none" || s.Accepts != `"all", "loopback" or "none"` {
+		t.Errorf("got %q, which must be %s", network, s.Accepts)
 	}
 }

@@ -123,10 +123,21 @@ func toggle(field *bool, initial bool) *Setting {
 	return s
 }
 
-func choice(field *string, initial, other string) *Setting {
-	return define(field, initial, Show(initial)+" or "+Show(other), func(value any) (string, bool) {
-		text, _ := value.(string)
-		return text, text == initial || text == other
+// choice takes an option in any letter case, and stores it as it is spelled here. others must not be empty.
+func choice(field *string, initial string, others ...string) *Setting {
+	options := append([]string{initial}, others...)
+	accepts := Show(initial)
+	for _, option := range others[:len(others)-1] {
+		accepts += ", " + Show(option)
+	}
+	return define(field, initial, accepts+" or "+Show(others[len(others)-1]), func(value any) (string, bool) {
+		text, isText := value.(string)
+		for _, option := range options {
+			if isText && strings.EqualFold(text, option) {
+				return option, true
+			}
+		}
+		return "", false
 	})
 }
 
