@@ -55,3 +55,42 @@ Feature: The audit log
       {"event": "command_start"}
       {"event": "command_end"}
       """
+
+  Scenario Outline: The log follows its path: <change>
+    When the model runs `<change>`
+    Then the file "audit.jsonl" has these lines, in order:
+      """
+      {"event": "command_end", "call": 1}
+      """
+    And the check `test $(stat -c %a audit.jsonl) = 600` passes
+
+    Examples:
+      | change                                            |
+      | rm audit.jsonl                                    |
+      | mv audit.jsonl old                                |
+      | mv audit.jsonl old; umask 077; touch audit.jsonl  |
+
+  Scenario: While the path cannot be opened, lines go to the renamed file
+    When the model runs `mv audit.jsonl old; mkdir audit.jsonl`
+    Then the check `grep -q command_end old` passes
+    And soon the check `grep -q 'it must be a file' ../log` passes
+
+  Scenario: A torn line that an earlier helper left stays, and spoils no other
+    Given the operator has run `printf '{"torn' >audit.jsonl`
+    When the model runs `true`
+    Then the check `head -n 1 audit.jsonl | grep -qx '{"torn' && sed 1d audit.jsonl >rest` passes
+    And the file "rest" has these lines, in order:
+      """
+      {"event": "command_start"}
+      {"event": "command_end"}
+      """
+
+  Scenario: Complaints that nobody reads hold up no call or exit
+    Given the helper is started as `mkfifo unread; exec shellhelper serve 2<>unread`
+    And the settings `--audit-log /dev/full`
+    When the model starts `` 1500 times
+    Then 1500 calls are answered with `{"argument": "command"}`
+    When the model runs `echo hi`
+    Then the result has `{"stdout": "hi\n"}`
+    When the host closes the helper's stdin
+    Then the helper exits with 0

@@ -2,12 +2,14 @@ package main
 
 import (
 	"context"
+	"log"
 	"os"
 	"os/signal"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
+	"shellhelper/internal/audit"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/shell"
 )
@@ -15,6 +17,10 @@ import (
 // withEngine runs front, which must close the engine, under a context that ends on a signal to
 // stop or when the host is gone.
 func withEngine(settings *policy.Settings, front func(context.Context, *shell.Engine) (int, error)) (int, error) {
+	stderr := newQueuedLog(os.Stderr)
+	log.SetOutput(stderr)
+	defer stderr.flush()
+	defer audit.Flush()
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	// Notify, because commands would inherit signal.Ignore.

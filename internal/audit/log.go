@@ -5,44 +5,49 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log"
 	"maps"
 	"os"
 	"reflect"
-	"syscall"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 )
 
 const (
 	formatVersion = 1
 	maxRefused    = 2000
+	flushWait     = time.Second
 )
 
+// logQueue orders the lines, and holds them while the disk does not answer.
+var logQueue = ioqueue.Queue{Limit: 16 << 20}
+
 // A Log appends to the audit log. The zero value records nothing. It is safe for concurrent use.
+// Its methods return once the line is written, or the disk has stalled. They report a failure on stderr.
 type Log struct {
-	file    *os.File
+	file    *logFile
 	session string
 }
 
-// Open creates the file if need be. An empty path gives the zero Log.
+// Open creates the file if need be. An empty path gives the zero Log. A disk that does not answer is no error.
 func Open(path string) (Log, error) {
 	if path == "" {
 		return Log{}, nil
 	}
-	// O_NONBLOCK turns a FIFO with no reader into an error, where it would be a hang.
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
-	if err != nil {
-		return Log{}, fmt.Errorf("cannot use audit_log = %q: it must be a file that can be written: %w", path, errors.Unwrap(err))
-	}
-	// A pipe's reader could hold up every call, and /dev/stdout would mix with the replies.
-	if info, err := file.Stat(); err == nil && info.Mode()&os.ModeNamedPipe != 0 {
-		_ = file.Close()
-		return Log{}, fmt.Errorf("cannot use audit_log = %q: it must be a file, not a pipe", path)
+	file := &logFile{path: path}
+	if err := logQueue.Do(0, file.open); err != nil && !errors.Is(err, ioqueue.ErrStalled) {
+		return Log{}, err
 	}
 	return Log{file: file}, nil
+}
+
+// Flush gives a slow disk a short time to take the lines that still wait. Call it before the program exits.
+func Flush() {
+	if !logQueue.Flush(flushWait) {
+		log.Printf("%d bytes of the audit log are lost: %v", logQueue.Size(), ioqueue.ErrStalled)
+	}
 }
 
 // For returns a Log that marks its lines with a session.
@@ -61,7 +66,18 @@ func (l Log) write(event string, f fields, limit *outcome.Limit) {
 		f["timeout_requested"], f["timeout"] = limit.Requested, limit.Applied()
 		f["timeout_source"], f["timeout_clamped"] = limit.Source, limit.Clamped
 	}
-	if _, err := l.file.Write(line(f)); err != nil {
+	data := line(f)
+	err := logQueue.Do(len(data), func() error {
+		err := l.file.append(data)
+		if err != nil { // reported here, since the caller may have stopped waiting
+			log.Printf("cannot add to the audit log: %v", err)
+		}
+		return err
+	})
+	switch {
+	case errors.Is(err, ioqueue.ErrStalled):
+		log.Printf("a line of the audit log has to wait: %v", err)
+	case errors.Is(err, ioqueue.ErrFull):
 		log.Printf("cannot add to the audit log: %v", err)
 	}
 }

@@ -121,9 +121,33 @@ func TestOnlyAFailedWriteIsReported(t *testing.T) {
 	must(Open("")).For("s").NotStarted(1, "")
 	l := must(Open(filepath.Join(t.TempDir(), "log")))
 	l.NotStarted(1, "")
-	_ = l.file.Close()
+	_ = l.file.file.Close()
 	l.NotStarted(1, "")
 	if strings.Count(stderr.String(), "cannot add to the audit log") != 1 {
 		t.Errorf("got %q", &stderr)
+	}
+}
+
+func TestLinesWaitInOrderForAStalledDisk(t *testing.T) {
+	var stderr strings.Builder
+	log.SetOutput(&stderr)
+	defer log.SetOutput(os.Stderr)
+	path, thaw := filepath.Join(t.TempDir(), "log"), make(chan struct{})
+	l := must(Open(path))
+	must(logQueue.Add(0, func() error { <-thaw; return nil }))
+	const kept = 16
+	for call := range int64(kept + 2) {
+		l.CommandStart(call+1, strings.Repeat("x", logQueue.Limit/kept), "", "", outcome.Limit{})
+	}
+	close(thaw)
+	logQueue.Flush(time.Minute)
+	records := read(t, path)
+	for i, record := range records {
+		if record["call"] != float64(i+1) {
+			t.Errorf("line %d is of call %v", i+1, record["call"])
+		}
+	}
+	if len(records) != kept || strings.Count(stderr.String(), "cannot add to the audit log") != 2 {
+		t.Errorf("%d lines were written, and stderr has %q", len(records), &stderr)
 	}
 }

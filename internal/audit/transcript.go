@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 )
 
@@ -19,6 +20,9 @@ const (
 	maxTranscripts = 100
 	namePattern    = "transcript-????????T??????.??????-*.jsonl"
 )
+
+// transcriptQueue is apart from logQueue, since one disk may hang while the other works.
+var transcriptQueue = ioqueue.Queue{Limit: 16 << 20}
 
 // An Entry is one call in a transcript.
 type Entry struct {
@@ -67,7 +71,7 @@ func Shorten(text string, size int) string {
 	return strings.ToValidUTF8(text[:size/2]+" […] "+text[len(text)-size/2:], "")
 }
 
-// Save writes the transcript into dir, over any earlier copy, and returns its path.
+// Save writes the transcript into dir, over any earlier copy, and returns its path. It fails if the disk stalls.
 func (t *Transcript) Save(dir, session string, cause outcome.Cause) (string, error) {
 	if t.path == "" {
 		t.path = filepath.Join(dir, "transcript-"+time.Now().UTC().Format("20060102T150405.000000")+"-"+session+".jsonl")
@@ -78,18 +82,26 @@ func (t *Transcript) Save(dir, session string, cause outcome.Cause) (string, err
 	for _, k := range t.kept {
 		data = append(data, k.line...)
 	}
+	path := t.path
+	if err := transcriptQueue.Do(len(data), func() error { return replaceFile(path, data) }); err != nil {
+		return "", err
+	}
+	return path, nil
+}
+
+func replaceFile(path string, data []byte) error {
 	// A reader of the earlier copy must never see half of this one.
-	draft := t.path + ".part"
+	dir, draft := filepath.Dir(path), path+".part"
 	err := errors.Join(os.MkdirAll(dir, 0o700), os.WriteFile(draft, data, 0o600))
 	if err == nil {
-		err = os.Rename(draft, t.path)
+		err = os.Rename(draft, path)
 	}
 	if err != nil {
 		_ = os.Remove(draft)
-		return "", err
+		return err
 	}
-	prune(dir, filepath.Base(t.path))
-	return t.path, nil
+	prune(dir, filepath.Base(path))
+	return nil
 }
 
 // prune removes the oldest transcripts. The one just saved stays, though its name may be old.
