@@ -20,7 +20,7 @@ type buffer struct {
 
 func (b *buffer) write(p []byte) {
 	if b.spill == nil && b.total+int64(len(p)) > int64(b.limit) {
-		b.spill = b.store.create()
+		b.spill = &spill{store: b.store, room: b.store.perFile}
 		b.spill.write(b.data)
 	}
 	b.total += int64(len(p))
@@ -42,8 +42,8 @@ func (b *buffer) write(p []byte) {
 	b.data = append(b.data, p...)
 }
 
-// take returns what is kept and empties the buffer.
-func (b *buffer) take() outcome.Stream {
+// take returns what is kept, and the unfinished spill if the output was cut. It empties the buffer.
+func (b *buffer) take() (outcome.Stream, *spill) {
 	kept := outcome.Stream{Bytes: b.total}
 	head, tail := b.data, []byte(nil)
 	if b.spill != nil {
@@ -54,26 +54,28 @@ func (b *buffer) take() outcome.Stream {
 				tail = tail[1:]
 			}
 		}
-		kept.File, kept.FileBytes, kept.FileLost = b.spill.finish()
 	}
 	kept.Head, kept.Tail = string(head), string(tail)
 	kept.Dropped = b.total - int64(len(head)+len(tail))
+	sp := b.spill
 	*b = buffer{limit: b.limit, store: b.store}
-	return kept
+	return kept, sp
 }
 
-// readAt fills p from offset, or from the next byte that is still to be had. It returns the offset after what it read.
+// gap returns the offsets between which the output is no longer in memory.
+func (b *buffer) gap() (from, to int64) {
+	from = int64(min(b.limit/2, len(b.data)))
+	return from, b.total - (int64(len(b.data)) - from)
+}
+
+// readAt fills p from offset, or from the next byte that is in memory. It returns the offset after what it read.
 func (b *buffer) readAt(p []byte, offset int64) (n int, next int64) {
-	head := int64(min(b.limit/2, len(b.data)))
-	tailStart := b.total - (int64(len(b.data)) - head)
-	if offset < head {
-		n = copy(p, b.data[offset:head])
-	} else if offset < tailStart {
-		n = b.spill.readAt(p, offset)
-	}
-	if n == 0 {
-		offset = max(offset, tailStart)
-		n = copy(p, b.data[head+offset-tailStart:])
+	from, to := b.gap()
+	if offset < from {
+		n = copy(p, b.data[offset:from])
+	} else {
+		offset = max(offset, to)
+		n = copy(p, b.data[from+offset-to:])
 	}
 	return n, offset + int64(n)
 }

@@ -5,23 +5,29 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
+	"time"
+
+	"shellhelper/internal/ioqueue"
 )
 
-// All spill files together hold at most totalFactor times what one may, in at most maxFiles files.
 const (
+	// All spill files together hold at most totalFactor times what one may, in at most maxFiles files.
 	totalFactor = 16
 	maxFiles    = 1000
+	// closeWait allows for a disk that is slow to remove large files.
+	closeWait = 3 * time.Second
 )
 
-// A Store is the helper's private folder. It makes room for new spill files by removing the oldest.
+// A Store is the helper's private folder. It makes room for new output by removing the spill files
+// that have gone longest without being written to or named. No method hangs when the disk does.
 type Store struct {
 	dir     string
 	perFile int64
+	disk    ioqueue.Queue // runs all that touches the folder
 
-	mu       sync.Mutex // guards the rest
-	used     int64
-	finished []*spill // oldest first
+	// Only the tasks of disk use these.
+	used  int64
+	files []*spill // oldest first
 }
 
 // NewStore creates nothing until a file is needed. A perFile of 0 turns spill files off.
@@ -35,89 +41,66 @@ func (s *Store) Dir() string { return s.dir }
 
 // Create makes a new private file in the folder. The caller removes it, or Close does.
 func (s *Store) Create(pattern string) (*os.File, error) {
+	if s.disk.Stalled() {
+		return nil, ioqueue.ErrStalled
+	}
+	var file *os.File // if it comes too late, the garbage collector closes it
+	err := s.disk.Do(0, func() (err error) {
+		file, err = s.create(pattern)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// Close removes the folder.
+func (s *Store) Close() {
+	s.later(0, func() { _ = os.RemoveAll(s.dir) })
+	s.disk.Flush(closeWait)
+}
+
+// later queues work that holds size bytes. The queue has no limit, since streams wait for it.
+func (s *Store) later(size int, work func()) *ioqueue.Task {
+	task, _ := s.disk.Add(size, func() error {
+		work()
+		return nil
+	})
+	return task
+}
+
+// The methods below run only as tasks of disk.
+
+func (s *Store) create(pattern string) (*os.File, error) {
 	_ = os.Mkdir(s.dir, 0o700) // each time, since a command may have emptied the temporary folder
 	return os.CreateTemp(s.dir, pattern)
 }
 
-// Close removes the folder.
-func (s *Store) Close() { _ = os.RemoveAll(s.dir) }
-
-// grow adds n to the bytes in use, unless there is no room even without the finished files.
-func (s *Store) grow(n int64) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	full := func() bool { return s.used+n > totalFactor*s.perFile }
-	for len(s.finished) > 0 && (full() || len(s.finished) >= maxFiles) {
-		_ = os.Remove(s.finished[0].file.Name())
-		s.used -= s.finished[0].size
-		s.finished = slices.Delete(s.finished, 0, 1)
-	}
-	if full() {
-		return false
-	}
-	s.used += n
-	return true
+// makeNewest also adds a file that is not yet listed.
+func (s *Store) makeNewest(sp *spill) {
+	s.unlist(sp)
+	s.files = append(s.files, sp)
 }
 
-// A spill is the start of one cut stream, on disk.
-type spill struct {
-	store *Store
-	file  *os.File // nil if spill files are off, or this one is lost
-	size  int64
-	full  bool
-	lost  bool
+func (s *Store) unlist(sp *spill) {
+	s.files = slices.DeleteFunc(s.files, func(other *spill) bool { return other == sp })
 }
 
-func (s *Store) create() *spill {
-	sp := &spill{store: s}
-	if s.perFile > 0 {
-		var err error
-		sp.file, err = s.Create("output-*")
-		sp.lost = err != nil
-	}
-	return sp
-}
-
-func (sp *spill) write(p []byte) {
-	if sp.file == nil || sp.full {
-		return
-	}
-	n := min(int64(len(p)), sp.store.perFile-sp.size)
-	if sp.full = !sp.store.grow(n); sp.full {
-		return
-	}
+// grow counts n more bytes for sp. One file cannot fill the store, so sp itself is never removed.
+func (s *Store) grow(sp *spill, n int64) {
+	s.makeNewest(sp)
 	sp.size += n
-	sp.full = sp.size == sp.store.perFile
-	if _, err := sp.file.Write(p[:n]); err != nil {
-		sp.lose()
+	for s.used += n; s.used > totalFactor*s.perFile || len(s.files) > maxFiles; {
+		s.remove(s.files[0])
 	}
 }
 
-// lose gives the file's room back: a full disk has better uses for it.
-func (sp *spill) lose() {
+// remove closes the file too, since an open one would keep its room.
+func (s *Store) remove(sp *spill) {
 	_ = sp.file.Close()
 	_ = os.Remove(sp.file.Name())
-	sp.store.grow(-sp.size)
-	sp.file, sp.size, sp.lost = nil, 0, true
-}
-
-func (sp *spill) readAt(p []byte, offset int64) int {
-	n, _ := sp.file.ReadAt(p, offset)
-	return n
-}
-
-func (sp *spill) finish() (path string, size int64, lost bool) {
-	if sp.file == nil {
-		return "", 0, sp.lost
-	}
-	// The command may have emptied the temporary folder.
-	if _, err := os.Stat(sp.file.Name()); err != nil || sp.size == 0 {
-		sp.lose()
-		return "", 0, true
-	}
-	_ = sp.file.Close()
-	sp.store.mu.Lock()
-	defer sp.store.mu.Unlock()
-	sp.store.finished = append(sp.store.finished, sp)
-	return sp.file.Name(), sp.size, false
+	s.unlist(sp)
+	s.used -= sp.size
+	sp.file, sp.size = nil, 0
 }

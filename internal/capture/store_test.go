@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"shellhelper/internal/outcome"
 )
 
 func files(store *Store) (names []string, size int64) {
+	store.disk.Flush(time.Minute)
 	entries, _ := os.ReadDir(store.Dir())
 	for _, entry := range entries {
 		names, size = append(names, store.Dir()+"/"+entry.Name()), size+must(entry.Info()).Size()
@@ -48,21 +50,44 @@ func TestOldestFilesMakeRoom(t *testing.T) {
 	}
 }
 
-func TestTotalCapHoldsWhileAllFilesAreInUse(t *testing.T) {
+func TestFilesInUseMakeRoomToo(t *testing.T) {
 	store := newStore(t, 10)
-	slow := newPipe(t, 2, store).print("01234")
-	var others []*pipe
-	for _, text := range append(slices.Repeat([]string{"0123456789"}, totalFactor-1), "01234") {
-		others = append(others, newPipe(t, 2, store).print(text))
+	busy := newPipe(t, 2, store).print("01234")
+	var unread []*pipe
+	for range totalFactor - 1 {
+		unread = append(unread, newPipe(t, 2, store).print("0123456789"))
 	}
-	slow.print("5")
+	busy.print("56789")
 	late := newPipe(t, 2, store).print("012").Take()
-	if _, size := files(store); size != 10*totalFactor || late != (outcome.Stream{Head: "0", Tail: "2", Bytes: 3, Dropped: 1, FileLost: true}) {
+	if _, size := files(store); size > 10*totalFactor || string(must(os.ReadFile(late.File))) != "012" {
 		t.Errorf("%d bytes are on disk, and the latecomer kept %+v", size, late)
 	}
-	others[0].Take() // there is room again, but a file with a hole in it would mislead
-	if k := slow.print("6").Take(); k.FileBytes != 5 || string(must(os.ReadFile(k.File))) != "01234" {
+	if k := unread[0].Take(); k != (outcome.Stream{Head: "0", Tail: "9", Bytes: 10, Dropped: 8, FileLost: true}) {
+		t.Errorf("the file that went gives %+v", k)
+	}
+	for _, p := range append(unread[1:], busy) {
+		if k := p.Take(); string(must(os.ReadFile(k.File))) != "0123456789" {
+			t.Errorf("got %+v", k)
+		}
+	}
+}
+
+func TestStalledDiskEndsTheFileAndNothingElse(t *testing.T) {
+	store, thaw := newStore(t, 1<<30), make(chan struct{})
+	early, flood := newPipe(t, 4, store).print("01234"), newPipe(t, 4, store)
+	store.later(0, func() { <-thaw })
+	flood.print(strings.Repeat("x", 32<<20))
+	seen, _ := early.print("56789").peekAll(0, 3)
+	if k := flood.Take(); k != (outcome.Stream{Head: "xx", Tail: "xx", Bytes: 32 << 20, Dropped: 32<<20 - 4, FileLost: true}) {
 		t.Errorf("got %+v", k)
+	}
+	if _, err := store.Create("state-*"); err == nil || !strings.HasSuffix(seen, "89") || store.disk.Size() > 1<<20 {
+		t.Errorf("Create gives %v, Peek gives %q, and %d bytes wait", err, seen, store.disk.Size())
+	}
+	close(thaw)
+	store.disk.Flush(time.Minute)
+	if k := early.print("after").Take(); k.FileBytes != 5 || string(must(os.ReadFile(k.File))) != "01234" {
+		t.Errorf("once the disk is back, got %+v", k)
 	}
 }
 
@@ -73,7 +98,10 @@ func TestLostFileCostsNothingElse(t *testing.T) {
 			p.print("01234")
 			store.Close()
 		},
-		"a write fails":          func(p *pipe, _ *Store) { _ = p.print("01234").buffer.spill.file.Close() },
+		"a write fails": func(p *pipe, store *Store) {
+			sp := p.print("01234").buffer.spill
+			store.later(0, func() { _ = sp.file.Close() })
+		},
 		"the command removes it": func(p *pipe, store *Store) { p.print("01234"); store.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {

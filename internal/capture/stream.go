@@ -23,7 +23,7 @@ type Stream struct {
 	conn   syscall.RawConn // nil for an output that does not exist
 	onData func([]byte)
 
-	mu      sync.Mutex // guards the rest, and orders reads
+	mu      sync.Mutex // guards the rest, and orders reads; never held while waiting for the disk
 	buffer  buffer
 	taken   int64  // bytes that Take has returned
 	partial []byte // the start of a character, held back until it is whole
@@ -45,9 +45,13 @@ func (s *Stream) readAvailable(fd uintptr) bool {
 	for {
 		s.mu.Lock()
 		n, ended := s.read(fd), s.ended
+		backlog := s.buffer.spill.backlog()
 		s.mu.Unlock()
 		if n == 0 {
 			return ended
+		}
+		if backlog != nil {
+			_ = backlog.Wait() // if the disk has stalled, the next write ends the file
 		}
 	}
 }
@@ -97,19 +101,31 @@ func (s *Stream) Flush(last bool) {
 	}
 }
 
-// Take returns the output that no earlier Take has.
+// Take returns the output that no earlier Take has. It waits for the spill file, unless the disk stalls.
 func (s *Stream) Take() outcome.Stream {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.taken += s.buffer.total
-	return s.buffer.take()
+	kept, sp := s.buffer.take()
+	s.mu.Unlock()
+	if sp != nil {
+		kept.File, kept.FileBytes, kept.FileLost = sp.finish()
+	}
+	return kept
 }
 
 // Peek fills p with output that is yet to be taken, from offset on, and returns the offset to go on
 // from. It skips what is neither in memory nor in the spill file.
 func (s *Stream) Peek(p []byte, offset int64) (n int, next int64) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
-	n, next = s.buffer.readAt(p, max(0, offset-s.taken))
-	return n, s.taken + next
+	taken, sp := s.taken, s.buffer.spill
+	offset = max(0, offset-taken)
+	from, to := s.buffer.gap()
+	n, next = s.buffer.readAt(p, offset)
+	s.mu.Unlock()
+	if from <= offset && offset < to {
+		if saved := sp.readAt(p, offset); saved > 0 {
+			n, next = saved, offset+int64(saved)
+		}
+	}
+	return n, taken + next
 }
