@@ -59,10 +59,15 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		h.mu.Lock()
 		delete(h.calls, req.ID)
 		h.mu.Unlock()
-		if failure != nil {
-			_ = conn.ReplyWithError(ctx, req.ID, asError(*failure))
-		} else {
+		switch ran, isRun := result.(*shell.Result); {
+		case isRun:
+			h.stream.replyWithOutput(req.ID, shell.Reply{Result: ran})
+		case failure == nil:
 			_ = conn.Reply(ctx, req.ID, result)
+		case failure.Result != nil:
+			h.stream.replyWithOutput(req.ID, *failure)
+		default:
+			_ = conn.ReplyWithError(ctx, req.ID, asError(*failure))
 		}
 	}()
 }
@@ -79,9 +84,7 @@ func (h *handler) register(id jsonrpc2.ID, cancel context.CancelFunc) bool {
 
 func asError(reply shell.Reply) *jsonrpc2.Error {
 	err := &jsonrpc2.Error{Code: reply.Code, Message: reply.Text}
-	if reply.Result != nil {
-		err.SetError(reply.Result)
-	} else if reply.Detail != nil {
+	if reply.Detail != nil {
 		err.SetError(reply.Detail)
 	}
 	return err

@@ -5,11 +5,17 @@ import (
 	"sync"
 )
 
+// A message is a line that waits for the host.
+type message struct {
+	size  int // roughly the bytes that it holds while it waits
+	write func(io.Writer) error
+}
+
 // An outbox writes lines in order from a goroutine of its own, so that nothing else waits on the host.
 type outbox struct {
 	mu      sync.Mutex // guards the rest
 	changed sync.Cond
-	queue   [][]byte
+	queue   []*message
 	backlog int // bytes not yet written
 	closed  bool
 }
@@ -19,8 +25,8 @@ func newOutbox(w io.Writer, broken func()) *outbox {
 	o := &outbox{}
 	o.changed.L = &o.mu
 	go func() {
-		for line := o.next(0); line != nil; line = o.next(len(line)) {
-			if _, err := w.Write(line); err != nil {
+		for m := o.next(0); m != nil; m = o.next(m.size) {
+			if err := m.write(w); err != nil {
 				o.close()
 				broken()
 			}
@@ -29,8 +35,8 @@ func newOutbox(w io.Writer, broken func()) *outbox {
 	return o
 }
 
-// next waits for a line, and returns nil once the outbox is closed.
-func (o *outbox) next(written int) []byte {
+// next waits for a message, and returns nil once the outbox is closed.
+func (o *outbox) next(written int) *message {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.backlog -= written
@@ -41,16 +47,24 @@ func (o *outbox) next(written int) []byte {
 	if o.closed {
 		return nil
 	}
-	line := o.queue[0]
+	m := o.queue[0]
 	o.queue[0], o.queue = nil, o.queue[1:]
-	return line
+	return m
 }
 
-func (o *outbox) add(message []byte) {
+func (o *outbox) add(line []byte) {
+	o.addWriter(len(line)+1, func(w io.Writer) error {
+		_, err := w.Write(append(line, '\n'))
+		return err
+	})
+}
+
+// addWriter calls write when its turn has come. It must write one line.
+func (o *outbox) addWriter(size int, write func(io.Writer) error) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queue = append(o.queue, append(message, '\n'))
-	o.backlog += len(message) + 1
+	o.queue = append(o.queue, &message{size, write})
+	o.backlog += size
 	o.changed.Broadcast()
 }
 

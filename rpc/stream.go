@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/json"
+	"io"
 	"slices"
 
 	"github.com/sourcegraph/jsonrpc2"
 
 	"shellhelper/internal/lines"
+	"shellhelper/internal/shell"
 )
 
 // maxBacklog is how many bytes of replies may wait for the host before we stop reading its requests.
@@ -59,6 +61,34 @@ func (s *stream) ReadObject(v any) error {
 func (s *stream) refuse(id json.RawMessage, refusal *jsonrpc2.Error) {
 	message, _ := json.Marshal(map[string]any{"jsonrpc": "2.0", "id": id, "error": refusal})
 	s.out.add(message)
+}
+
+// resultOverhead stands for the fields of a result other than its output.
+const resultOverhead = 512
+
+// replyWithOutput sends a reply that has a Result. Conn would encode it at once and three times
+// over, and JSON can be six times the size of the output. Here only one reply is encoded at a time.
+func (s *stream) replyWithOutput(id jsonrpc2.ID, reply shell.Reply) {
+	type failure struct {
+		Code    int64         `json:"code"`
+		Message string        `json:"message"`
+		Data    *shell.Result `json:"data"`
+	}
+	r := reply.Result
+	response := struct {
+		ID      jsonrpc2.ID   `json:"id"`
+		Result  *shell.Result `json:"result,omitempty"`
+		Error   *failure      `json:"error,omitempty"`
+		Version string        `json:"jsonrpc"`
+	}{ID: id, Result: r, Version: "2.0"}
+	if reply.Code != 0 {
+		response.Result, response.Error = nil, &failure{reply.Code, reply.Text, r}
+	}
+	s.out.addWriter(resultOverhead+len(id.Str)+len(r.Text)+len(r.Stdout)+len(r.Stderr), func(w io.Writer) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(response)
+	})
 }
 
 // WriteObject never blocks.
