@@ -90,3 +90,31 @@ Feature: Output that fits a model
     And the host reads again
     Then the call "live" is answered
     And the result has `{"stdout": "1\n…900000\n", "dropped_notifications": "…"}`
+
+  Scenario: The files of jobs that nobody reads make room for new output
+    Given the settings `--max-spill 100000`
+    And the model runs `seq 100000; touch first; exec sleep 100` in the background
+    And the file "first" appears
+    And the `job-[0-9a-f]+` in the text is remembered as "oldest"
+    And the model calls shell 15 times with `{"command": "seq 100000; exec sleep 100", "background": true}`
+    And 16 "sleep" are running
+    When the model runs `seq 10000`
+    Then the check `seq 10000 | cmp - {{stdout_file}}` passes
+    When the model calls shell_job with `{"action": "read", "job": "{{oldest}}"}`
+    Then the result has `{"truncated": true, "stdout_file": null}`
+    And the text says `could not be saved`
+
+  Scenario: A percent sign does not make hidden text a redraw
+    When the model runs `printf 'rate=50%%,name\r ok\n'`
+    Then the text says `Text before a carriage return is not shown`
+
+  # The bound is 40 MiB + 256 * (256 KiB + 24 * 32 KiB) + 100 * 32 KiB. JSON may spell each of these bytes with six.
+  @memory
+  Scenario: Calls at once take memory within the documented bound
+    Given the operator has run `head -c 50000 /dev/zero | tr '\0' '\1' >noise; tr '\1' '<' <noise >tags`
+    When the model starts `cat tags; cat noise >&2; echo >>printed; exec cat gate` 256 times
+    And soon the check `test $(wc -l <printed) = 256` passes
+    And 256 "cat" are running
+    And the gate is opened
+    Then 256 calls are answered with `{"stdout_bytes": 50000, "stderr_bytes": 50000}`
+    And the helper and its keepers have stayed under 299 MiB

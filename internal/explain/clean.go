@@ -34,20 +34,23 @@ func Clean(output string) string {
 	return string(bytes.Join(s.lines, []byte("\n")))
 }
 
+// progress matches a percentage that stands as a word of its own, unlike that of "rate=50%,name".
+var progress = lazy(`(?:^|[\s\[(|])\d+(?:[.,]\d+)? ?%(?:$|[\s\])|]|\.\.|[,:] )`)
+
 // hidesText reports whether Clean drops text before a carriage return that is no redraw, as when a
-// field of a CRLF file is printed in mid-line. A redraw shows a percentage, uses escape codes, or
-// covers what it replaces.
+// field of a CRLF file is printed in mid-line. A redraw covers what it replaces, uses escape codes, or
+// replaces a percentage of progress.
 func hidesText(output string) bool {
 	for line := range strings.Lines(output) {
-		if strings.ContainsAny(line, "%\x1b") {
+		if strings.Contains(line, "\x1b") {
 			continue
 		}
-		shown := 0
+		shown := ""
 		for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\r' || r == '\n' }) {
-			if utf8.RuneCountInString(piece) < shown {
+			if utf8.RuneCountInString(piece) < utf8.RuneCountInString(shown) && !progress().MatchString(shown) {
 				return true
 			}
-			shown = utf8.RuneCountInString(strings.TrimRight(piece, " "))
+			shown = strings.TrimRight(piece, " ")
 		}
 	}
 	return false

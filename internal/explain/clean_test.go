@@ -57,6 +57,15 @@ func TestStrayCarriageReturnsAreToldFromRedraws(t *testing.T) {
 		"working\r\x1b[Kok\n":    false,
 		"███ 3\r#### 4\n":        false,
 		"working\r       \rok\n": false,
+
+		"rate=50%,name\r ok\n":          true,
+		"bob,50%\r ok\n":                true,
+		"a%20b.txt\r ok\n":              true,
+		"some name\r 5%\n":              true,
+		"[ 50%] Building\rdone\n":       false,
+		" 45.5%|##  | 9/20\rdone\n":     false,
+		"Receiving:  9% (1/11)\rdone\n": false,
+		"Reading lists... 9%\rDone\n":   false,
 	} {
 		if got := hidesText(output); got != want {
 			t.Errorf("%q gives %v, want %v", output, got, want)
