@@ -78,13 +78,15 @@ Feature: State that persists
       | bash  |
       | dash  |
 
-  Scenario: After its folder is deleted, a session goes on in the nearest one that is left
+  Scenario: After its folder is deleted, a session moves to the nearest one that is left, and refuses one call
     Given the operator has run `mkdir app`
     And a session "state" with `{"persistent": true, "cwd": "app"}`
     And the model runs `export COLOUR=red; rmdir ../app`
     When the model runs `echo $PWD $COLOUR`
-    Then the result has `{"stdout": "{{work}} red\n"}`
-    And the text says `"{{work}}/app" no longer exists`
+    Then the call cannot start
+    And the text says `"{{work}}/app" can no longer be entered…now in "{{work}}"`
+    When the model runs `echo $PWD $COLOUR`
+    Then the result has `{"text": "{{work}} red\n"}`
 
   Scenario: A call's own cwd, a terminal's variables and a job's changes do not carry over
     Given a session "state" with `{"persistent": true, "env": {"TERM": "xterm"}}`
@@ -94,11 +96,12 @@ Feature: State that persists
     And the model runs `echo $PWD $TERM $COLOUR $SHLVL`
     Then the result has `{"stdout": "{{work}} xterm 1\n"}`
 
-  Scenario: With nowhere to save the state, the call runs and says so
+  Scenario: Saving the state needs no temporary folder
     Given the helper is started as `TMPDIR=$PWD/nowhere exec shellhelper serve`
     And a session "state" with `{"persistent": true}`
-    When the model runs `echo hi`
-    Then the text says `hi…was not kept`
+    When the model runs `export COLOUR=red`
+    And the model runs `echo $COLOUR`
+    Then the result has `{"text": "red\n"}`
 
   Scenario: Calls run in order, and one that is cancelled in the queue lets no other overtake
     Given a session "state" with `{"persistent": true}`

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"shellhelper/internal/quote"
+	"shellhelper/internal/script"
 	"shellhelper/schema"
 )
 
@@ -85,7 +85,7 @@ func (v *Validator) join(command string, args []string) string {
 	}
 	words := []string{trimEnd(command)}
 	for _, arg := range args {
-		words = append(words, quote.Word(arg))
+		words = append(words, script.Quote(arg))
 	}
 	return strings.Join(words, " ")
 }

@@ -14,9 +14,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"shellhelper/internal/keeper"
 	"shellhelper/internal/policy"
-	"shellhelper/internal/quote"
+	"shellhelper/internal/script"
 	"shellhelper/internal/shell"
 	"shellhelper/schema"
 )
@@ -45,7 +44,8 @@ func doctor(in invocation) (int, error) {
 			fmt.Println("  This is the weaker level: a process that leaves both its session and its parent escapes.")
 			command, feat = `%s; :`, "left its session"
 		}
-		child := quote.Word(keeper.Self()) + " " + escapeSubcommand
+		self, _ := os.Executable() // Without it, no command starts, and the check says why.
+		child := script.Quote(self) + " " + escapeSubcommand
 		pid, err := proveCleanUp(ctx, engine, fmt.Sprintf(command, child))
 		if err != nil {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)

@@ -79,8 +79,6 @@ func dispatch(args []string) (int, error) {
 	switch name {
 	case keeper.Subcommand:
 		return 0, keeper.Main()
-	case shell.StateSubcommand:
-		return 0, shell.SaveState(args[len(args)-1])
 	case escapeSubcommand:
 		return 0, escape()
 	case "help", "--help", "-h":

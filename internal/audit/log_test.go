@@ -54,7 +54,8 @@ func TestLineFormats(t *testing.T) {
 	l.JobInput(3, "j", "y\n")
 	l.HiddenJobInput(3, "j", 8)
 	l.JobEnd(3, outcome.Outcome{
-		Cause: outcome.Timeout, Signal: "SIGKILL", Duration: 62, Job: "j", Limit: cut, Killed: curl, Forced: true, Survivors: curl,
+		Cause: outcome.Timeout, Signal: "SIGKILL", Duration: 62, Job: "j", Limit: cut,
+		Ending: outcome.Ending{Killed: curl, Forced: true, Survivors: curl},
 	})
 	want := []string{
 		`{"budget":600,"cwd":"/app","event":"session_start","persistent":true,"session":"s-1",` + noneFields + `}`,

@@ -13,11 +13,12 @@ import (
 
 // Levers are what this caller can do. A message offers nothing else.
 type Levers struct {
-	Ceiling     float64
-	Unlimited   bool
-	LongDefault bool // a call with no timeout gets more than the ceiling
-	Jobs        bool
-	JobTime     float64 // how long a job, or a child left running, may live
+	Ceiling       float64
+	Unlimited     bool
+	LongDefault   bool // a call with no timeout gets more than the ceiling
+	Jobs          bool
+	JobTime       float64 // how long a job, or a child left running, may live
+	MaxConcurrent int
 }
 
 // Suggestion returns the larger timeout to retry with, or 0 if none would help. The steps are
@@ -83,7 +84,12 @@ func stopped(o outcome.Outcome) []string {
 		outcome.Budget:    fmt.Sprintf("Stopped after %s: the session's time budget ran out.", about(o.Duration)),
 		outcome.Cancelled: fmt.Sprintf("Cancelled after %s.", about(o.Duration)),
 		outcome.Crashed:   fmt.Sprintf("Crashed after %s: the command's parent process was killed.", about(o.Duration)),
-	}[o.Cause] + " The command partly ran and was ended, so check its effects before you repeat it."
+	}[o.Cause]
+	if o.NotReached {
+		why += " The shell was still starting, so none of the command ran."
+	} else {
+		why += " The command partly ran and was ended, so check its effects before you repeat it."
+	}
 	if o.Cause == outcome.Timeout || o.Cause == outcome.Budget {
 		why += " It had been silent for " + about(o.Silent) + "."
 	}
@@ -106,6 +112,9 @@ func leftRunning(o outcome.Outcome, l Levers) []string {
 		return nil
 	case o.Job != "":
 		return []string{"Still running: " + list(o.Processes) + ".", "It goes on as " + jobHandle(o, l.JobTime)}
+	case o.TooManyLeftovers:
+		return []string{fmt.Sprintf("Left running, and now ended: %s. %d earlier calls have left processes running, "+
+			"which is the limit. Kill some of those first.", list(o.Processes), l.MaxConcurrent)}
 	case l.JobTime == 0:
 		return []string{"Left running, and now ended: " + list(o.Processes) + "."}
 	}

@@ -3,6 +3,7 @@ package explain
 import (
 	"cmp"
 	"strings"
+	"time"
 
 	"shellhelper/internal/outcome"
 	"shellhelper/schema"
@@ -45,7 +46,8 @@ func stoppedBy(cause outcome.Cause, o facts) facts {
 }
 
 func call(situation string, o facts, l Levers) message {
-	return message{situation, Text(o, Call(o, l))}
+	text, _ := Text(o, Call(o, l))
+	return message{situation, text}
 }
 
 func exits(l Levers) []message {
@@ -91,9 +93,11 @@ func timeouts(l Levers) []message {
 		}}),
 		timeout("timeout in the command", facts{Command: "timeout 120 make"}),
 		timeout("little budget is left", facts{Limit: outcome.Limit{Seconds: 0.5, Source: "session"}, BudgetLeft: 0.8}),
-		timeout("SIGKILL was needed", facts{Forced: true}),
-		timeout("SIGKILL was not enough", facts{Forced: true, Stuck: true, Survivors: processes{process("sync", "alive")}}),
-		timeout("the clean-up did not report back", facts{Stuck: true}),
+		timeout("SIGKILL was needed", facts{Ending: outcome.Ending{Forced: true}}),
+		timeout("SIGKILL was not enough", facts{Ending: outcome.Ending{Forced: true, Stuck: true, Survivors: processes{process("sync", "alive")}}}),
+		timeout("the clean-up did not report back", facts{Ending: outcome.Ending{Stuck: true}}),
+		timeout("there is no subreaper", facts{Untraced: true}),
+		timeout("the shell was still starting", facts{NotReached: true}),
 	}
 }
 
@@ -120,16 +124,26 @@ func deadEnds(l Levers) []message {
 func note(situation string, notes ...string) message { return message{situation, Notes(notes)} }
 
 func failures(l Levers) []message {
+	l.MaxConcurrent = 256
+	notStarted := func(situation string, fault outcome.Fault, reason string) message {
+		return message{situation, NotStarted(outcome.StartError{Fault: fault, Reason: reason}, "/mnt/data", "zsh", l)}
+	}
+	quit := exited(1, facts{Stderr: outcome.Stream{Head: "env.sh: line 3: nvm: not found\n"}})
 	return []message{
-		{"no such folder", BadFolder("/no/such", "no such file or directory")},
-		{"no such shell", BadShell("zsh", "executable file not found in $PATH")},
-		{"no resources", NoResources("too many open files")},
-		{"too many at once", TooMany(256, l)},
+		notStarted("no such folder", outcome.BadFolder, "no such file or directory"),
+		notStarted("a mount hangs", outcome.NoAnswer, ""),
+		notStarted("no such shell", outcome.BadShell, "executable file not found in $PATH"),
+		notStarted("a shortage", outcome.Shortage, "cannot open a pipe: too many open files"),
+		notStarted("a system that lacks something", outcome.Unsupported, "cannot start a keeper process: /proc is not mounted here"),
+		notStarted("too many at once", outcome.TooMany, ""),
+		{"the shell quit early", WithOutput(quit, ShellQuit(quit))},
 		{"the budget is spent", BudgetSpent},
 		{"no such session", UnknownSession},
 		{"a bug", Bug("index out of range")},
 		note("cancelled while queued", CancelledEarly),
-		note("a persistent session's folder is gone", FolderGone("/app/build", "/app")),
+		{"a persistent session's folder is gone", FolderLost("/app/build", "no such file or directory", "/app")},
+		note("a call waited for its turn", Queued(4*time.Second)...),
+		call("too many children are left", exited(0, facts{Processes: server, TooManyLeftovers: true}), l),
 		note("a persistent session's state is not kept", StateNotSaved),
 	}
 }
@@ -159,8 +173,8 @@ func jobs(l Levers) []message {
 		note("at its limit", Job(stoppedBy(outcome.Timeout, running))...),
 		note("the budget ran out", Job(stoppedBy(outcome.Budget, running))...),
 		note("crashed", Job(stoppedBy(outcome.Crashed, running))...),
-		note("stopped", Job(stoppedBy(outcome.Cancelled, facts{Job: id, Signal: "SIGKILL", Forced: true}))...),
-		note("news in a later result", JobEnded(done), JobsForgotten(3)),
+		note("stopped", Job(stoppedBy(outcome.Cancelled, facts{Job: id, Signal: "SIGKILL", Ending: outcome.Ending{Forced: true}}))...),
+		note("news in a later result", JobNews([]facts{done}, 3)...),
 		note("a list", JobList([]facts{running, done})...),
 		note("an empty list", JobList(nil)...),
 		{"no such job", UnknownJob("1234", []facts{running})},

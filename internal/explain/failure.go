@@ -3,6 +3,9 @@ package explain
 import (
 	"fmt"
 	"strconv"
+	"time"
+
+	"shellhelper/internal/outcome"
 )
 
 const (
@@ -18,34 +21,50 @@ const (
 	StateNotSaved  = "Any change that this call made to the working directory or to variables was not kept. The earlier ones still hold."
 )
 
-// BadFolder says that a command's working directory cannot be entered.
-func BadFolder(dir, reason string) string {
-	return fmt.Sprintf(`%sThe working directory %.300q cannot be entered: %s. Send a "cwd" that exists, or create the folder first.`,
-		notStarted, dir, reason)
-}
-
-// BadShell says that the shell cannot be run.
-func BadShell(shell, reason string) string {
-	return fmt.Sprintf("%sThe shell %q cannot be run: %s. No argument changes that, so tell the user.", notStarted, shell, reason)
-}
-
-// NoResources says that the system would not give us a pipe, a terminal or a process.
-func NoResources(reason string) string {
-	return notStarted + "The system refused: " + reason + ". End work that you no longer need, then retry."
-}
-
-// TooMany says that max_concurrent is reached.
-func TooMany(limit int, l Levers) string {
-	text := fmt.Sprintf("%sToo many commands are running: the limit is %d at once. Retry when one has finished", notStarted, limit)
+// NotStarted says why a command could not be started in dir, and what may help.
+func NotStarted(e outcome.StartError, dir, shell string, l Levers) string {
+	const final = " No argument changes that, so tell the user."
+	stopJob := ""
 	if l.Jobs {
-		text += `, or stop a job (shell_job with {"action": "list"} shows yours)`
+		stopJob = `, or stop a job (shell_job with {"action": "list"} shows yours)`
 	}
-	return text + "."
+	return notStarted + map[outcome.Fault]string{
+		outcome.BadFolder: fmt.Sprintf(
+			`The working directory %.300q cannot be entered: %s. Send a "cwd" that exists, or create the folder first.`, dir, e.Reason),
+		outcome.NoAnswer: fmt.Sprintf(
+			`The working directory %.300q gave no answer, so its mount may hang. Send a "cwd" on another file system.`, dir),
+		outcome.BadShell: fmt.Sprintf("The shell %q cannot be run: %s.", shell, e.Reason) + final,
+		outcome.TooMany: fmt.Sprintf(
+			"Too many commands are running: the limit is %d at once. Retry when one has finished%s.", l.MaxConcurrent, stopJob),
+		outcome.Shortage: fmt.Sprintf(
+			"The system is short of resources: %s. Retry when other commands have finished%s.", e.Reason, stopJob),
+		outcome.Unsupported: "Commands cannot run on this system: " + e.Reason + "." + final,
+	}[e.Fault]
 }
 
-// FolderGone says that a persistent session had to leave its working directory.
-func FolderGone(gone, used string) string {
-	return "The working directory " + strconv.Quote(gone) + " no longer exists, so this ran in " + strconv.Quote(used) + "."
+// FolderLost refuses a command that was written for a folder that its session has had to leave.
+func FolderLost(lost, reason, now string) string {
+	return fmt.Sprintf("%sThe working directory %.300q can no longer be entered: %s. The session is now in %.300q. "+
+		"Send the command again only if it is right for that folder.", notStarted, lost, reason, now)
+}
+
+// ShellQuit says that a shell ended by itself before it reached its command.
+func ShellQuit(o outcome.Outcome) string {
+	status := o.Signal
+	if o.ExitCode != nil {
+		status = "exit code " + strconv.Itoa(*o.ExitCode)
+	}
+	return notStarted + "The shell ended with " + status + " before it reached the command, as a start-up file such as " +
+		"$BASH_ENV can make it. No argument changes that, so tell the user."
+}
+
+// Queued says that a call waited for the earlier ones of a persistent session, if that took long enough to notice.
+func Queued(waited time.Duration) []string {
+	if waited < time.Second {
+		return nil
+	}
+	return []string{"This call first waited " + about(waited.Seconds()) + " for earlier calls, which run one at a time. " +
+		"That did not count against its timeout."}
 }
 
 // Bug says that the helper itself failed.

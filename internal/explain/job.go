@@ -24,7 +24,10 @@ func started(o outcome.Outcome, l Levers) []string {
 
 // Job returns the notes on how a job stands.
 func Job(o outcome.Outcome) []string {
-	notes := []string{"Job " + o.Job + " " + standing(o) + "."}
+	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
+	if o.NotReached {
+		notes = append(notes, "Its shell had not reached the command, so none of that ran.")
+	}
 	if o.Signal+o.LikelySignal != "" && !o.Stopped() {
 		notes = append(notes, exit(o))
 	}
@@ -34,7 +37,7 @@ func Job(o outcome.Outcome) []string {
 	return append(notes, cleanUp(o)...)
 }
 
-func standing(o outcome.Outcome) string {
+func jobState(o outcome.Outcome) string {
 	switch after := " after " + about(o.Duration); o.Cause {
 	case outcome.Running:
 		return "is still running" + after
@@ -60,20 +63,21 @@ func JobList(jobs []outcome.Outcome) []string {
 	}
 	lines := make([]string, len(jobs))
 	for i, o := range jobs {
-		lines[i] = fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), standing(o))
+		lines[i] = fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), jobState(o))
 	}
 	return lines
 }
 
-// JobEnded tells of a job that ended while the model was not looking.
-func JobEnded(o outcome.Outcome) string {
-	return fmt.Sprintf(`%s For its last output, call shell_job with {"action": "read", "job": %q}.`,
-		JobList([]outcome.Outcome{o})[0], o.Job)
-}
-
-// JobsForgotten tells of ended jobs that made room for newer ones.
-func JobsForgotten(n int) string {
-	return fmt.Sprintf("Older jobs that ended unread were forgotten, with their output (%d in all).", n)
+// JobNews tells of the jobs that ended while the model was not looking, and of those that made room for newer ones.
+func JobNews(ended []outcome.Outcome, forgotten int) (notes []string) {
+	for _, o := range ended {
+		notes = append(notes, fmt.Sprintf(`%s For its last output, call shell_job with {"action": "read", "job": %q}.`,
+			JobList([]outcome.Outcome{o})[0], o.Job))
+	}
+	if forgotten > 0 {
+		notes = append(notes, fmt.Sprintf("Older jobs that ended unread were forgotten, with their output (%d in all).", forgotten))
+	}
+	return notes
 }
 
 // UnknownJob lists the jobs that there are.

@@ -67,6 +67,8 @@ func cleanUp(o outcome.Outcome) (notes []string) {
 		notes = append(notes, "These could not be killed and are still there: "+list(o.Survivors)+".")
 	case o.Stuck:
 		notes = append(notes, "Some of its processes may not have been killed.")
+	case o.Untraced:
+		notes = append(notes, "This system cannot trace a daemon that it started, so one may still be running.")
 	}
 	return notes
 }

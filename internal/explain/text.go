@@ -13,8 +13,8 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-// Text returns the cleaned output, followed by the notes.
-func Text(o outcome.Outcome, notes []string) string {
+// Text returns the cleaned output followed by the notes, and all of our own remarks in that text.
+func Text(o outcome.Outcome, notes []string) (string, []string) {
 	text := stream("stdout", o.Stdout)
 	if stderr := stream("stderr", o.Stderr); stderr != "" {
 		text = endLine(text) + "[stderr]\n" + stderr
@@ -24,11 +24,19 @@ func Text(o outcome.Outcome, notes []string) string {
 	}
 	switch {
 	case len(notes) > 0:
-		return endLine(text) + Notes(notes)
+		return endLine(text) + Notes(notes), notes
 	case text == "":
-		return "[Exit code 0, and no output.]\n" // some providers refuse an empty result
+		return "[Exit code 0, and no output.]\n", nil // some providers refuse an empty result
 	}
-	return text
+	return text, nil
+}
+
+// WithOutput puts what a shell printed after the reason why its command did not start.
+func WithOutput(o outcome.Outcome, reason string) string {
+	if printed := stream("stdout", o.Stdout) + stream("stderr", o.Stderr); printed != "" {
+		return reason + " It printed:\n" + printed
+	}
+	return reason
 }
 
 // Notes sets our words apart from a command's.

@@ -1,17 +1,16 @@
 package keeper
 
 import (
-	"maps"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
 )
 
 const (
-	checkEvery = 20 * time.Millisecond
-	// flushTime is how long a spared filter may outlast everything that fed it.
-	flushTime = 500 * time.Millisecond
 	// SIGKILL is repeated until killPatience has passed with nothing new to kill, or killLimit in all.
 	killPatience = time.Second
 	killLimit    = 5 * time.Second
@@ -22,65 +21,82 @@ const (
 	stopPoll     = 100 * time.Microsecond
 )
 
-// An Ending says what it took to end a tree. It is zero for one that ended by itself.
-type Ending struct {
-	Killed    []Process // by pid and name
-	Forced    bool      // SIGTERM was not enough
-	Survivors []Process // nor was SIGKILL
-	Stuck     bool      // the tree was not seen to be empty
-	Crashed   bool      // the keeper was killed
+// A target is a tree that is to be ended, by its keeper or by the helper in a dead keeper's place.
+type target struct {
+	scope *proc.Scope
+	// emptyWithin waits at most that long, and reports whether the tree is empty.
+	emptyWithin func(time.Duration) bool
+	// group returns the shell's process group while that is known to be ours, and otherwise 0.
+	group   func() int
+	outputs []int // the pipes that the helper reads
 }
 
-// clean reports whether the keeper is fit for another command.
-func (e Ending) clean() bool { return !e.Stuck && !e.Crashed }
-
-// end stops every process in tree. emptyWithin waits for the tree to be empty, and outputs are the
-// pipes that the helper reads.
-func end(tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, outputs []int) Ending {
-	frozen := freeze(tree, stopPatience)
-	spared := map[identity]proc{}
+// end stops every process of the tree, in the steps that docs/adr/0002-keepers.md gives.
+func (t target) end(grace time.Duration) outcome.Ending {
+	frozen := t.freeze(stopPatience)
+	var spared []proc.Process
 	for _, p := range frozen {
 		switch {
-		case isFinalFilter(p, outputs):
-			spared[p.identity] = p
+		case p.IsFinalFilter(t.outputs):
+			spared = append(spared, p)
 		case isInteractiveShell(p):
-			p.signal(unix.SIGHUP)
+			p.Signal(unix.SIGHUP)
 		default:
-			p.signal(unix.SIGTERM)
+			p.Signal(unix.SIGTERM)
 		}
 	}
+	t.signalUnseen(frozen, unix.SIGTERM)
 	for _, p := range slices.Backward(frozen) {
-		p.signal(unix.SIGCONT)
+		p.Signal(unix.SIGCONT)
 	}
-	ending := Ending{Killed: brief(frozen)}
-	if awaitGrace(tree, emptyWithin, grace, spared, newborns(frozen)) {
+	t.signalUnseen(frozen, unix.SIGCONT)
+
+	ending := outcome.Ending{Killed: proc.Named(frozen)}
+	if t.awaitGrace(grace, termAfterExec(frozen), t.termAfterFlush(spared, grace)) {
 		return ending
 	}
-	if ending.Forced, ending.Stuck = kill(tree, emptyWithin); ending.Stuck {
-		ending.Survivors = brief(tree.list(maxListed))
+	if ending.Forced, ending.Stuck = t.kill(); ending.Stuck {
+		ending.Survivors = proc.Named(t.scope.List(proc.MaxListed))
 	}
 	return ending
+}
+
+// signalUnseen signals the shell's process group, if the table may have hidden some of the tree.
+func (t target) signalUnseen(seen []proc.Process, sig unix.Signal) bool {
+	if len(seen) > 0 && !slices.ContainsFunc(seen, func(p proc.Process) bool { return p.Hidden }) {
+		return false
+	}
+	group := t.group()
+	return group > 1 && unix.Kill(-group, sig) == nil
+}
+
+// untracedGroup returns shell if its process group is all that can be known of a tree, and has members.
+func untracedGroup(shell int) int {
+	if shell > 1 && unix.Kill(-shell, 0) == nil && !proc.Readable() {
+		return shell
+	}
+	return 0
 }
 
 var shells = []string{"ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "sh", "tcsh", "zsh"}
 
 // isInteractiveShell reports whether p would ignore SIGTERM and go on to its next command. Such a
 // shell shows by ignoring Ctrl-Z, too.
-func isInteractiveShell(p proc) bool {
-	return p.ignored&(1<<(unix.SIGTSTP-1)) != 0 && slices.Contains(shells, p.name)
+func isInteractiveShell(p proc.Process) bool {
+	return p.Ignores(unix.SIGTSTP) && slices.Contains(shells, p.Name)
 }
 
 // freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
-func freeze(tree *scope, patience time.Duration) []proc {
+func (t target) freeze(patience time.Duration) []proc.Process {
 	deadline := time.Now().Add(patience)
-	var frozen []proc
-	seen := map[identity]bool{}
+	var frozen []proc.Process
+	seen := map[proc.Identity]bool{}
 	for range freezeRounds {
 		before := len(frozen)
-		tree.walk(func(p proc) bool {
-			if !seen[p.identity] {
-				seen[p.identity] = true
-				p.signal(unix.SIGSTOP)
+		t.scope.Walk(func(p proc.Process) bool {
+			if !seen[p.Identity] {
+				seen[p.Identity] = true
+				p.Signal(unix.SIGSTOP)
 				frozen = append(frozen, p)
 			}
 			return true
@@ -94,9 +110,9 @@ func freeze(tree *scope, patience time.Duration) []proc {
 }
 
 // awaitStop waits until none of procs is running, because SIGSTOP lets a fork that is under way finish.
-func awaitStop(procs []proc, deadline time.Time) {
+func awaitStop(procs []proc.Process, deadline time.Time) {
 	for len(procs) > 0 && time.Now().Before(deadline) {
-		if now, _ := readProc(procs[0].pid); now.identity == procs[0].identity && now.state == 'R' {
+		if now, same := procs[0].Again(); same && now.State == 'R' {
 			// time.Sleep would round up to a millisecond, and every timeout comes this way.
 			_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(stopPoll.Nanoseconds())))
 		} else {
@@ -105,67 +121,25 @@ func awaitStop(procs []proc, deadline time.Time) {
 	}
 }
 
-// newborns returns the processes that may be between fork and exec. One with a child is a subshell at work.
-func newborns(frozen []proc) []proc {
-	parents := map[int]bool{}
-	for _, p := range frozen {
-		parents[p.parent] = true
-	}
-	return slices.DeleteFunc(slices.Clone(frozen), func(p proc) bool { return !p.forked || parents[p.pid] })
-}
-
-// termAfterExec repeats SIGTERM once p has become another program, and reports whether p needs no more
-// watching. The first one went to a handler that p had inherited, and exec forgot it.
-func termAfterExec(p proc) bool {
-	if now, _ := readProc(p.pid); now.forked {
-		return false
-	}
-	p.signal(unix.SIGTERM)
-	return true
-}
-
-// awaitGrace reports whether the tree emptied within grace. A spared filter that outlasts its
-// input, such as tail -f, gets its SIGTERM here.
-func awaitGrace(
-	tree *scope, emptyWithin func(time.Duration) bool, grace time.Duration, spared map[identity]proc, young []proc,
-) bool {
-	deadline, fed := time.Now().Add(grace), time.Now()
-	feeds := func(p proc) bool { return spared[p.identity] == proc{} }
-	for !emptyWithin(min(checkEvery, time.Until(deadline))) {
-		young = slices.DeleteFunc(young, termAfterExec)
-		switch {
-		case time.Now().After(deadline):
-			return false
-		case len(spared) == 0:
-		case slices.ContainsFunc(tree.list(len(spared)+1), feeds):
-			fed = time.Now()
-		case time.Since(fed) > min(flushTime, grace/2):
-			for p := range maps.Values(spared) {
-				p.signal(unix.SIGTERM)
-			}
-			clear(spared)
-		}
-	}
-	return true
-}
-
-func kill(tree *scope, emptyWithin func(time.Duration) bool) (forced, stuck bool) {
+// kill reports whether it had to kill anything, and whether it gave up.
+func (t target) kill() (forced, stuck bool) {
 	start, progress := time.Now(), time.Now()
-	killed := map[identity]bool{}
+	killed := map[proc.Identity]bool{}
 	for time.Since(progress) < killPatience && time.Since(start) < killLimit {
-		frozen := freeze(tree, 0)
+		frozen := t.freeze(0)
+		forced = t.signalUnseen(frozen, unix.SIGKILL) || forced
 		for _, p := range frozen {
-			if p.signal(unix.SIGKILL) && !killed[p.identity] {
-				killed[p.identity], progress = true, time.Now()
+			if p.Signal(unix.SIGKILL) && !killed[p.Identity] {
+				killed[p.Identity], progress, forced = true, time.Now(), true
 			}
 		}
 		// A process that forks and exits in a loop slips past a walk, and is caught by trying often.
 		if len(frozen) == 0 {
 			progress = time.Now()
 		}
-		if emptyWithin(time.Millisecond) {
-			return len(killed) > 0, false
+		if t.emptyWithin(time.Millisecond) {
+			return forced, false
 		}
 	}
-	return len(killed) > 0, true
+	return forced, true
 }

@@ -9,28 +9,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A request goes from the helper to a keeper. With a Path it starts a command, and carries the
-// command's descriptors 0 to 3 and then the read ends of its output. With no field set it ends the tree.
-type request struct {
-	Path, Dir string
-	Argv, Env []string
-	TTY       bool
-	Gated     bool // the script begins with awaitGate
-	Grace     time.Duration
-	Scratch   string
-	Retire    bool
-}
-
-// A report goes from a keeper to the helper. Done marks the last one for a command.
-type report struct {
-	Shell   int // the shell's pid, once it has started
-	Failure StartError
-	Exited  bool
-	Status  unix.WaitStatus
-	Done    bool
-	Ending  Ending
-}
-
 // A link carries messages and descriptors over a Unix socket. It uses gob because commands and
 // environments need not be UTF-8. One goroutine may send while another receives.
 type link struct {
@@ -54,9 +32,10 @@ func newLink(fd int) (*link, error) {
 	return l, nil
 }
 
-// send sets a new deadline each time, because one that is left from an earlier message may have passed.
+// cut makes every send and receive fail, now and later. It is the only deadline that a link gets.
+func (l *link) cut() { _ = l.conn.SetDeadline(time.Now()) }
+
 func (l *link) send(message any, fds ...int) error {
-	_ = l.conn.SetWriteDeadline(time.Now().Add(killLimit))
 	l.outgoing = fds
 	return l.enc.Encode(message)
 }

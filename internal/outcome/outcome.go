@@ -33,16 +33,6 @@ func (l Limit) Applied() *float64 {
 	return &l.Seconds
 }
 
-// A Stream is what remains of one output. Tail is empty unless bytes were dropped.
-type Stream struct {
-	Head, Tail string
-	Bytes      int64
-	Dropped    int64
-	File       string // holds the first FileBytes bytes
-	FileBytes  int64
-	FileLost   bool
-}
-
 // A Process is one member of a command's tree, as it was observed.
 type Process struct {
 	PID     int    `json:"pid"`
@@ -70,11 +60,20 @@ type Outcome struct {
 
 	Stdout, Stderr Stream
 
-	Processes []Process // at work when it was stopped, or still
-	Killed    []Process
-	Forced    bool // SIGKILL was needed
-	Stuck     bool // and was not enough
-	Survivors []Process
+	Processes []Process // those that are at work, or were when it was stopped
+	Ending
+	NotReached       bool // its shell was still starting up, so none of the command ran
+	Untraced         bool // it was stopped on a system where an orphan can escape
+	TooManyLeftovers bool // its children were ended, because too many others are left running
+}
+
+// An Ending says what it took to end a tree. It is zero for one that ended by itself.
+type Ending struct {
+	Killed    []Process // by pid and name
+	Forced    bool      // SIGKILL was needed
+	Stuck     bool      // the tree was not seen to be empty, even after SIGKILL
+	Survivors []Process // what was seen of it then
+	Crashed   bool      // its keeper was killed
 }
 
 // Stopped reports whether the command was ended, and did not end by itself.

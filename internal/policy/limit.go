@@ -1,42 +1,38 @@
 package policy
 
-import "time"
+import (
+	"time"
 
-// A Limit is the time that a command gets. It converts to outcome.Limit, which this package does not import.
-type Limit struct {
-	Seconds   float64  // 0 is no limit
-	Requested *float64 // what the call or its session asked for
-	Source    string
-	Clamped   bool
-}
+	"shellhelper/internal/outcome"
+)
 
 // CallLimit returns the call's timeout, else the session's, else the static one. Each may be nil for "not given".
-func (s *Settings) CallLimit(call, session *float64) Limit {
+func (s *Settings) CallLimit(call, session *float64) outcome.Limit {
 	switch {
 	case call != nil:
 		return capped(call, "call", s.MaxTimeout, s.AllowUnlimited)
 	case session != nil:
 		return capped(session, "session", s.MaxTimeout, s.AllowUnlimited)
 	}
-	return Limit{Seconds: s.DefaultTimeout, Source: "default"}
+	return outcome.Limit{Seconds: s.DefaultTimeout, Source: "default"}
 }
 
 // JobLimit returns how long a job may live, given its call's timeout.
-func (s *Settings) JobLimit(call *float64) Limit {
+func (s *Settings) JobLimit(call *float64) outcome.Limit {
 	switch {
 	case call == nil:
-		return Limit{Seconds: s.MaxJobTime, Source: "default"}
+		return outcome.Limit{Seconds: s.MaxJobTime, Source: "default"}
 	case *call == 0:
 		return capped(call, "call", s.MaxJobTime, false)
 	}
 	return capped(call, "call", min(s.MaxTimeout, s.MaxJobTime), false)
 }
 
-func capped(asked *float64, source string, ceiling float64, unlimited bool) Limit {
+func capped(asked *float64, source string, ceiling float64, unlimited bool) outcome.Limit {
 	if *asked > ceiling || *asked == 0 && !unlimited {
-		return Limit{Seconds: ceiling, Requested: asked, Source: source, Clamped: true}
+		return outcome.Limit{Seconds: ceiling, Requested: asked, Source: source, Clamped: true}
 	}
-	return Limit{Seconds: *asked, Requested: asked, Source: source}
+	return outcome.Limit{Seconds: *asked, Requested: asked, Source: source}
 }
 
 // CheckSeconds returns an error unless a session's time, which may be nil, is in range.

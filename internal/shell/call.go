@@ -1,181 +1,99 @@
 package shell
 
 import (
+	"cmp"
 	"context"
-	"errors"
-	"os"
-	"os/exec"
-	"slices"
-	"sync"
-	"time"
+	"log"
+	"runtime/debug"
 
+	"shellhelper/internal/audit"
 	"shellhelper/internal/explain"
-	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/policy"
+	"shellhelper/internal/run"
+	"shellhelper/internal/session"
+	"shellhelper/schema"
+	"shellhelper/validate"
 )
 
-// earlyFailure is how long a background call watches its command.
-const earlyFailure = 200 * time.Millisecond
-
-// callShell is the way of a shell call: validate, limit, start, watch, explain.
-func (e *Engine) callShell(ctx context.Context, t *ticket, req Request) Reply {
-	call, refusal := e.validator.Shell(req.Arguments)
-	if refusal != nil {
-		return t.refuse(refusal, req.Arguments)
-	}
-	t.action = call.Command
-	limit := t.limit(call.Timeout)
-	if call.Background {
-		limit = outcome.Limit(e.settings.JobLimit(call.Timeout))
-	}
-	if reply := t.awaitTurn(ctx, e, limit); reply != nil {
-		if reply.Result == nil {
-			t.log.Refusal(t.tool, "", reply.Text, req.Arguments)
-		}
-		return *reply
-	}
-
-	notes := call.Notes
-	var stateFile string
-	if t.persistent {
-		if gone := t.leaveDeletedFolder(); gone != "" {
-			notes = append(notes, explain.FolderGone(gone, t.where().resolve(call.Cwd)))
-		}
-		if !call.Background {
-			stateFile = e.newStateFile()
-			defer os.Remove(stateFile)
-		}
-	}
-	at := t.where()
-	at.Dir = at.resolve(call.Cwd)
-
-	r := &run{session: t.session, number: e.commands.Add(1), call: call}
-	defer r.listen(req.Output)()
-	t.log.CommandStart(r.number, call.Command, call.Description, at.Dir, limit)
-	o, failure := e.execute(ctx, r, at, stateFile, limit)
-	if failure != "" {
-		t.log.NotStarted(r.number, failure)
-		return notStarted(failure)
-	}
-
-	if t.persistent && !call.Background && (o.Cause != outcome.Exited || !t.loadState(stateFile, at.Dir, call.TTY)) {
-		notes = append(notes, explain.StateNotSaved)
-	}
-	levers, fallback := e.levers, t.limit(nil).Seconds
-	levers.LongDefault = fallback == 0 || fallback > levers.Ceiling
-	notes = slices.Concat(explain.Call(o, levers), notes)
-	if o.Cause != outcome.Cancelled { // nobody reads that reply
-		notes = append(notes, t.jobs.news()...)
-	}
-	if o.Stopped() {
-		return e.reply(codeFor(o.Cause), o, notes)
-	}
-	return e.reply(0, o, notes)
+// A Request is a call of one of the tools.
+type Request struct {
+	Tool      string
+	Arguments []byte // as the model sent them
+	Session   string
+	Output    run.Listener // may be nil; never called after the reply
 }
 
-// newStateFile returns "" if there is no room for one, and the call then says that its state was not kept.
-func (e *Engine) newStateFile() string {
-	file, err := e.store.Create("state-*")
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	return file.Name()
+// A call is a request that has a turn in its session. It holds what calls of both tools share.
+type call struct {
+	Request
+	engine  *Engine
+	session *session.Session
+	turn    *session.Turn
+	levers  explain.Levers
+	action  string // what the transcript says of it
 }
 
-// execute runs the command until its call can be answered, or returns why it could not start.
-func (e *Engine) execute(ctx context.Context, r *run, at place, stateFile string, limit outcome.Limit) (outcome.Outcome, string) {
-	if failure := e.start(r, at, stateFile); failure != "" {
-		return outcome.Outcome{}, failure
+// Admit gives a request its place in its session, without waiting. The function that it returns
+// makes the call, and must be run once.
+func (e *Engine) Admit(req Request) func(context.Context) Reply {
+	c := &call{Request: req, engine: e, session: e.sessions.Find(req.Session), levers: e.levers}
+	if c.session != nil {
+		c.turn = c.session.Admit(req.Tool == schema.Shell)
 	}
-	watched := false
+	if c.turn == nil {
+		return func(context.Context) Reply {
+			e.log.Refusal(req.Tool, "session", explain.UnknownSession, req.Arguments)
+			return unknownSession()
+		}
+	}
+	fallback := c.session.Limits.For(nil).Seconds
+	c.levers.LongDefault = fallback == 0 || fallback > c.levers.Ceiling
+	return c.answer
+}
+
+func (c *call) answer(ctx context.Context) (reply Reply) {
+	defer c.leave(&reply)
 	defer func() {
-		if !watched { // a panic
-			r.withOutput(r.finish(outcome.Cancelled, limit))
+		if reason := recover(); reason != nil {
+			log.Printf("panic in a call: %v\n%s", reason, debug.Stack())
+			reply = Reply{Code: CodeBug, Text: explain.Bug(reason)}
 		}
 	}()
-	o, goesOn := r.watch(ctx, limit)
-	watched = true
-	switch failure := r.tree.Status().Failure; {
-	case failure.BadDir:
-		return o, explain.BadFolder(at.Dir, failure.Reason)
-	case failure.Reason != "":
-		return o, explain.BadShell(e.settings.Shell, failure.Reason)
+	if c.Tool == schema.ShellJob {
+		return c.shellJob(ctx)
 	}
-	if e.settings.Jobs && (goesOn || r.call.Background && o.Succeeded()) {
-		o.Job = e.newJobID()
-	}
-	r.session.log.CommandEnd(r.number, o)
-	if goesOn || o.Job != "" {
-		r.becomeJob(o, goesOn)
-	}
-	return o, ""
+	return c.shell(ctx)
 }
 
-// start returns why the command could not be handed to a keeper, or "".
-func (e *Engine) start(r *run, at place, stateFile string) string {
-	path, err := e.findShell()
-	if err != nil {
-		return explain.BadShell(e.settings.Shell, err.Error())
+// leave gives up the call's turn. If the session has ended, it adds the handover to the reply.
+func (c *call) leave(reply *Reply) {
+	cause := map[int64]string{CodeRefused: "refused", CodeBug: string(outcome.Crashed)}[reply.Code]
+	if reply.Result != nil {
+		cause = string(reply.Result.Cause)
 	}
-	select {
-	case e.slots <- struct{}{}:
-		r.freeSlot = sync.OnceFunc(func() { <-e.slots })
-	default:
-		return explain.TooMany(e.settings.MaxConcurrent, e.levers)
+	entry := audit.Entry{Tool: c.Tool, Action: c.action, Cause: cmp.Or(cause, "not_started"), Text: reply.Text}
+	switch handover := c.turn.Leave(entry, reply.Result != nil); {
+	case handover == nil:
+	case reply.Result != nil:
+		reply.Result.Handover = *handover
+	case reply.Code == CodeNotStarted:
+		reply.Detail = *handover
 	}
-	argument, text := script(r.call.Command, stateFile)
-	r.began = time.Now()
-	r.tree, err = e.pool.Start(keeper.Command{
-		Path: path, Argv: []string{e.settings.Shell, "-c", argument}, Script: text, Dir: at.Dir, Env: at.environ(r.call.TTY),
-		Input: r.call.Background, Merge: e.settings.MergeStreams, TTY: r.call.TTY,
-	})
-	if err != nil {
-		r.freeSlot()
-		return explain.NoResources(err.Error())
-	}
-	r.stdout, r.stderr = r.follow("stdout", r.tree.Stdout, e.store), r.follow("stderr", r.tree.Stderr, e.store)
-	return ""
 }
 
-// findShell searches PATH until it has once succeeded.
-func (e *Engine) findShell() (string, error) {
-	if path := e.shellPath.Load(); path != nil {
-		return *path, nil
-	}
-	path, err := exec.LookPath(e.settings.Shell)
-	if err != nil {
-		return "", errors.Unwrap(err)
-	}
-	e.shellPath.Store(&path)
-	return path, nil
+func (c *call) refuse(r *validate.Refusal) Reply {
+	c.action = audit.Shorten(string(c.Arguments), session.MaxAction)
+	c.session.Log.Refusal(c.Tool, r.Argument, r.Message, c.Arguments)
+	return refused(r.Argument, r.Message)
 }
 
-// watch waits until the call can be answered, and reports whether processes go on after it.
-func (r *run) watch(ctx context.Context, limit outcome.Limit) (o outcome.Outcome, goesOn bool) {
-	patience, idle := policy.Duration(limit.Seconds), policy.Duration(r.session.idle)
-	detaches := r.session.settings.OnTimeout == "background"
-	if r.call.Background {
-		patience, idle, detaches = min(patience, earlyFailure), 0, patience > earlyFailure
+// tooLate answers a call that was cancelled, or whose session ended, before anything ran.
+func (c *call) tooLate(limit outcome.Limit) Reply {
+	if run.EndCause(c.session.Context) == outcome.Budget {
+		return notStarted(explain.BudgetSpent)
 	}
-	cause := r.await(ctx, r.tree.Exited, patience, idle)
-	var left []outcome.Process
-	if cause == finished {
-		left = r.settle()
-	}
-	switch {
-	case cause == outcome.Timeout && detaches:
-		o = r.standing(outcome.Running, limit)
-	case cause == finished && !isClosed(r.tree.Done):
-		o = r.standing(finished, limit)
-		o.Processes = left
-	default:
-		return r.withOutput(r.finish(cause, limit)), false
-	}
-	if r.call.Background && (o.Cause == outcome.Running || o.Succeeded()) {
-		return r.standing(outcome.Running, limit), true // the output waits for the first action
-	}
-	o.Overdue = o.Cause == outcome.Running
-	return r.withOutput(o), true
+	return newReply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly}, c.levers)
 }
+
+// jobNews tells of the jobs that have ended since the session's last reply.
+func (c *call) jobNews() []string { return explain.JobNews(c.session.Jobs.News()) }

@@ -1,86 +1,66 @@
-// Package shell is the engine: calls, sessions and jobs. It knows no transport.
+// Package shell is the engine. It takes each call through its steps, and knows no transport.
 package shell
 
 import (
-	"context"
-	"log"
-	"maps"
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"runtime/debug"
-	"slices"
-	"sync"
 	"sync/atomic"
+	"time"
 
 	"shellhelper/internal/audit"
-	"shellhelper/internal/capture"
 	"shellhelper/internal/explain"
-	"shellhelper/internal/keeper"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/run"
+	"shellhelper/internal/session"
 	"shellhelper/schema"
 	"shellhelper/validate"
 )
 
 const (
-	// Version must equal the Python package's, whose client checks it.
+	// Version must equal the Python package's.
 	Version = "0.1.0"
 	// protocol is the version of docs/spec.
 	protocol = 1
 )
+
+// spareTime is how long a keeper waits for another command. The model test shortens it.
+var spareTime = 5 * time.Second
 
 // An Engine runs tool calls. A program has one, because it owns the program's children.
 type Engine struct {
 	settings  *policy.Settings
 	levers    explain.Levers
 	validator *validate.Validator
-	pool      *keeper.Pool
-	store     *capture.Store
 	log       audit.Log
-	slots     chan struct{} // one element for each running tree
-	shellPath atomic.Pointer[string]
+	runner    *run.Runner
+	sessions  *session.Table
 	commands  atomic.Int64
 	jobIDs    atomic.Uint32
-	root      *session // for calls that name none
-
-	mu       sync.Mutex // guards sessions, which is nil once the engine is closed
-	sessions map[string]*session
 }
 
 // New starts no process. The caller must Close the engine.
 func New(settings *policy.Settings) (*Engine, error) {
-	auditLog, err := audit.Open(settings.AuditLog)
+	log, err := audit.Open(settings.AuditLog)
 	if err != nil {
 		return nil, err
 	}
 	e := &Engine{
-		settings: settings, log: auditLog, validator: validate.New(Options(settings)),
-		store: capture.NewStore(int64(settings.MaxSpill)), slots: make(chan struct{}, settings.MaxConcurrent),
+		settings: settings, log: log, validator: validate.New(Options(settings)),
+		runner: run.NewRunner(settings, spareTime), sessions: session.NewTable(settings, log),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
+			MaxConcurrent: settings.MaxConcurrent,
 		},
 	}
-	e.pool = keeper.NewPool(policy.Duration(settings.KillGrace), e.store.Dir())
-	e.jobIDs.Store(rand.Uint32()) // so that an id from an earlier helper names no job of this one
-	e.root = e.newSession("", SessionParams{}, place{startDir(), settings.Environment(os.Environ())})
-	e.sessions = map[string]*session{"": e.root}
+	e.jobIDs.Store(rand.Uint32()) // An id from an earlier helper must name no job of this one.
 	return e, nil
 }
 
 // Close ends every call, job and session at once, and returns when their processes are gone.
 func (e *Engine) Close() {
-	e.mu.Lock()
-	sessions := slices.Collect(maps.Values(e.sessions))
-	e.sessions = nil
-	e.mu.Unlock()
-	for _, s := range sessions {
-		s.shut()
-	}
-	for _, s := range sessions {
-		s.summary()
-	}
-	e.pool.Close()
-	e.store.Close()
+	e.sessions.CloseAll()
+	e.runner.Close()
 }
 
 // Options returns what the tool definitions say under settings.
@@ -94,12 +74,12 @@ func Options(s *policy.Settings) schema.Options {
 
 // Tools returns the tool definitions that a session's model should see.
 func (e *Engine) Tools(format, sessionID string) ([]map[string]any, *Reply) {
-	s := e.session(sessionID)
+	s := e.sessions.Find(sessionID)
 	if s == nil {
 		return nil, new(unknownSession())
 	}
 	o := Options(e.settings)
-	o.DefaultTimeout, o.IdleTimeout, o.Persistent = s.limit(nil).Seconds, s.idle, s.persistent
+	o.DefaultTimeout, o.IdleTimeout, o.Persistent = s.Limits.For(nil).Seconds, s.Limits.Idle, s.State.Persistent
 	tools, err := schema.Export(format, o)
 	if err != nil {
 		return nil, new(refused("format", err.Error()))
@@ -122,41 +102,7 @@ type Info struct {
 // Info never waits.
 func (e *Engine) Info() Info {
 	return Info{
-		Version: Version, Protocol: protocol, Go: runtime.Version(), PID: os.Getpid(), Containment: e.pool.Containment(),
-		Running: len(e.slots), Goroutines: runtime.NumGoroutine(), Settings: e.settings.Values(),
-	}
-}
-
-// A Listener is shown output as it comes, one piece at a time, and must not keep it. While it runs, that output is not read.
-type Listener func(stream string, data []byte)
-
-// A Request is a call of one of the tools.
-type Request struct {
-	Tool      string
-	Arguments []byte // as the model sent them
-	Session   string
-	Output    Listener // may be nil; never called after the reply
-}
-
-// Admit gives a request its place in its session, without waiting. The function that it returns
-// makes the call, and must be run once.
-func (e *Engine) Admit(req Request) func(context.Context) Reply {
-	t := e.session(req.Session).admit(req.Tool)
-	return func(ctx context.Context) (reply Reply) {
-		if t == nil {
-			e.log.Refusal(req.Tool, "session", explain.UnknownSession, req.Arguments)
-			return unknownSession()
-		}
-		defer t.leave(&reply)
-		defer func() {
-			if reason := recover(); reason != nil {
-				log.Printf("panic in a call: %v\n%s", reason, debug.Stack())
-				reply = Reply{Code: CodeBug, Text: explain.Bug(reason)}
-			}
-		}()
-		if req.Tool == schema.ShellJob {
-			return e.callJob(ctx, t, req)
-		}
-		return e.callShell(ctx, t, req)
+		Version: Version, Protocol: protocol, Go: runtime.Version(), PID: os.Getpid(), Containment: e.runner.Containment(),
+		Running: e.runner.Running(), Goroutines: runtime.NumGoroutine(), Settings: e.settings.Values(),
 	}
 }

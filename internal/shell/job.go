@@ -2,166 +2,159 @@ package shell
 
 import (
 	"context"
-	"fmt"
+	"encoding/json"
+	"errors"
 	"slices"
-	"sync"
-	"time"
+	"strings"
 
-	"shellhelper/internal/audit"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/run"
+	"shellhelper/validate"
 )
 
-const maxEndedJobs = 64
+// answerTime is how long a write takes when it gives no timeout and no until, in seconds.
+const answerTime = 1.0
 
-// A job is a run that has outlived its call.
-type job struct {
-	*run
-	id      string // empty when jobs are off
-	limit   outcome.Limit
-	stop    context.CancelFunc
-	writing chan struct{} // holds an element during a write
-	done    chan struct{}
-	final   outcome.Outcome // set before done is closed
-
-	told, read bool // of its end; guarded by the table's mu
-}
-
-func (e *Engine) newJobID() string { return fmt.Sprintf("job-%06x", e.jobIDs.Add(1)&0xffffff) }
-
-// becomeJob takes over from a call that was answered with o. One that does not go on is kept as an ended job.
-func (r *run) becomeJob(o outcome.Outcome, goesOn bool) {
-	ctx, stop := context.WithCancel(context.Background())
-	j := &job{
-		run: r, id: o.Job, limit: o.Limit, stop: stop, writing: make(chan struct{}, 1), done: make(chan struct{}),
-		told: !goesOn, read: !goesOn,
+// shellJob answers a call of the shell_job tool.
+func (c *call) shellJob(ctx context.Context) Reply {
+	parsed, refusal := c.engine.validator.Job(c.Arguments)
+	if refusal != nil {
+		return c.refuse(refusal)
 	}
-	s := r.session
-	left := policy.Duration(j.limit.Seconds) - time.Since(r.began)
-	if !r.call.Background {
-		j.limit = outcome.Limit(s.settings.JobLimit(nil))
-		left = policy.Duration(j.limit.Seconds)
+	c.action = strings.TrimSpace(parsed.Action + " " + parsed.Job)
+	limit := c.session.Limits.For(parsed.Timeout)
+	if _, goAhead := c.turn.Await(ctx); !goAhead {
+		return c.tooLate(limit)
 	}
-	if j.id != "" {
-		s.jobs.add(j)
+	if parsed.Action == "list" {
+		return c.listJobs(parsed.Notes)
 	}
-	if !goesOn {
-		o.Stdout, o.Stderr = outcome.Stream{}, outcome.Stream{}
-		j.end(o)
-		return
+	job := c.session.Jobs.Find(parsed.Job)
+	if job == nil {
+		return c.refuseAction(parsed, "job", explain.UnknownJob(parsed.Job, c.session.Jobs.List()))
 	}
-	s.work.Go(func() {
-		final := r.finish(r.await(ctx, r.tree.Done, max(1, left), 0), j.limit)
-		final.Job = j.id
-		s.log.JobEnd(r.number, final)
-		j.end(final)
-	})
-}
+	defer job.Listen(c.Output)()
 
-func (j *job) end(final outcome.Outcome) {
-	j.stop()
-	j.final = final
-	if j.id == "" {
-		j.discardOutput()
-	}
-	close(j.done)
-	j.session.jobs.prune()
-}
-
-// discardOutput closes the spill files and lets the store reuse their room.
-func (j *job) discardOutput() { j.withOutput(outcome.Outcome{}) }
-
-func (j *job) status() outcome.Outcome {
-	if isClosed(j.done) {
-		return j.final
-	}
-	o := j.standing(outcome.Running, j.limit)
-	o.Job = j.id
-	return o
-}
-
-// A jobTable holds one session's jobs, oldest first.
-type jobTable struct {
-	mu        sync.Mutex
-	jobs      []*job
-	forgotten int // ended unread and pruned, since the last news
-}
-
-func (t *jobTable) add(j *job) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.jobs = append(t.jobs, j)
-}
-
-func (t *jobTable) find(id string) *job {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if i := slices.IndexFunc(t.jobs, func(j *job) bool { return j.id == id }); i >= 0 {
-		return t.jobs[i]
-	}
-	return nil
-}
-
-// list counts as telling of the jobs that have ended.
-func (t *jobTable) list() []outcome.Outcome {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	list := make([]outcome.Outcome, len(t.jobs))
-	for i, j := range t.jobs {
-		list[i] = j.status()
-		list[i].Command = audit.Shorten(list[i].Command, maxAction)
-		j.told = list[i].Cause != outcome.Running
-	}
-	return list
-}
-
-func (t *jobTable) markRead(j *job) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	j.told, j.read = true, true
-}
-
-// news returns a note for each job whose end the model has not been told of.
-func (t *jobTable) news() (notes []string) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, j := range t.jobs {
-		if !j.told && isClosed(j.done) {
-			j.told = true
-			notes = append(notes, explain.JobEnded(j.final))
+	var notes []string
+	switch parsed.Action {
+	case "stop":
+		job.Stop()
+	case "wait":
+		waiting, cancel := within(ctx, limit)
+		defer cancel()
+		notes = awaitJob(waiting, job, parsed, limit)
+	case "write":
+		var refusal string
+		if notes, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
+			return c.refuseAction(parsed, "input", refusal)
 		}
 	}
-	if t.forgotten > 0 {
-		notes = append(notes, explain.JobsForgotten(t.forgotten))
-		t.forgotten = 0
+	return c.reportJob(ctx, job, slices.Concat(notes, parsed.Notes))
+}
+
+// refuseAction records the action without its input, which may be a passphrase whose prompt is gone.
+func (c *call) refuseAction(parsed validate.JobCall, argument, message string) Reply {
+	if parsed.Input != "" {
+		c.Arguments, _ = json.Marshal(map[string]string{"action": parsed.Action, "job": parsed.Job})
+	}
+	return c.refuse(&validate.Refusal{Argument: argument, Message: message})
+}
+
+func (c *call) reportJob(ctx context.Context, job *run.Run, notes []string) Reply {
+	o := job.Snapshot()
+	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
+		return newReply(CodeCancelled, o, explain.Job(o), c.levers)
+	}
+	if o.Cause != outcome.Running {
+		c.session.Jobs.MarkRead(job)
+	} else if len(notes) > 0 {
+		o.Processes = job.Look() // What the model waited for has not come, and this may say why.
+	}
+	var code int64
+	if c.session.Context.Err() != nil {
+		code = codeFor(run.EndCause(c.session.Context))
+	}
+	return newReply(code, job.WithOutput(o), slices.Concat(explain.Job(o), notes, c.jobNews()), c.levers)
+}
+
+func (c *call) listJobs(notes []string) Reply {
+	jobs := c.session.Jobs.List()
+	o := outcome.Outcome{Cause: outcome.Exited, Limit: c.session.Limits.For(nil)}
+	summaries := make([]jobSummary, len(jobs))
+	for i, j := range jobs {
+		summaries[i] = jobSummary{Job: j.Job, Command: j.Command, Cause: j.Cause, ExitCode: j.ExitCode, Duration: j.Duration}
+		if j.Cause == outcome.Running {
+			o.Cause = outcome.Running
+		}
+	}
+	reply := newReply(0, o, slices.Concat(explain.JobList(jobs), notes, c.jobNews()), c.levers)
+	reply.Result.Jobs = summaries
+	return reply
+}
+
+// within returns a context that ends at limit, if there is one.
+func within(ctx context.Context, limit outcome.Limit) (context.Context, context.CancelFunc) {
+	if limit.Seconds == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, policy.Duration(limit.Seconds))
+}
+
+// awaitJob waits for the job's end or a match, and returns notes on what did not come.
+func awaitJob(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) []string {
+	notes := explain.Clamped(limit)
+	if job.Await(ctx, parsed.Until) {
+		return notes
+	}
+	if parsed.Until != nil {
+		notes = append(notes, explain.NoMatch)
+	}
+	if job.State() != run.Ended {
+		notes = append(notes, explain.WaitOver(limit.Seconds))
 	}
 	return notes
 }
 
-// prune forgets ended jobs over the bound, those that were read first.
-func (t *jobTable) prune() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for {
-		ended := slices.DeleteFunc(slices.Clone(t.jobs), func(j *job) bool { return !isClosed(j.done) })
-		if len(ended) <= maxEndedJobs {
-			return
-		}
-		old := ended[max(0, slices.IndexFunc(ended, func(j *job) bool { return j.read }))]
-		if !old.read {
-			t.forgotten++
-		}
-		old.discardOutput()
-		t.jobs = slices.DeleteFunc(t.jobs, func(j *job) bool { return j == old })
+// write returns a refusal if nothing was written.
+func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) (notes []string, refusal string) {
+	mode := job.InputMode()
+	if mode.LineLimit > 0 && longestLine(parsed.Input) > mode.LineLimit {
+		return nil, explain.LineTooLong(mode.LineLimit)
 	}
+	if parsed.Timeout == nil && parsed.Until == nil {
+		limit = outcome.Limit{Seconds: answerTime}
+	}
+	ctx, cancel := within(ctx, limit)
+	defer cancel()
+	awaitAnswer, stop := job.ExpectAnswer()
+	defer stop()
+
+	written, err := job.Write(ctx, parsed.Input)
+	if errors.Is(err, run.ErrNoInput) {
+		return nil, explain.NoInput(parsed.Job)
+	}
+	if mode.Secret {
+		c.session.Log.HiddenJobInput(job.Plan.Number, parsed.Job, len(parsed.Input))
+	} else {
+		c.action = strings.TrimSpace(c.action + " " + parsed.Input)
+		c.session.Log.JobInput(job.Plan.Number, parsed.Job, parsed.Input)
+	}
+	switch {
+	case err != nil:
+		return []string{explain.ShortWrite(written, len(parsed.Input))}, ""
+	case parsed.Until != nil:
+		return awaitJob(ctx, job, parsed, limit), ""
+	}
+	awaitAnswer(ctx)
+	return explain.Clamped(limit), ""
 }
 
-func (t *jobTable) forgetAll() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for _, j := range t.jobs {
-		j.discardOutput()
+// longestLine counts as a terminal does, where Ctrl-D also hands a line over.
+func longestLine(input string) (size int) {
+	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return strings.ContainsRune("\n\r\x04", r) }) {
+		size = max(size, len(line))
 	}
-	t.jobs = nil
+	return size
 }

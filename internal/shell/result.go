@@ -5,6 +5,7 @@ import (
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/session"
 )
 
 // The error codes of docs/spec/protocol.md.
@@ -41,16 +42,10 @@ type Result struct {
 	Job                  string            `json:"job,omitempty"`
 	Jobs                 []jobSummary      `json:"jobs,omitzero"`
 	DroppedNotifications int               `json:"dropped_notifications,omitempty"`
-	handover
+	session.Handover
 
 	// Notes are our own words in Text, for a front that has already shown the output.
 	Notes []string `json:"-"`
-}
-
-// A handover is what a parent needs to resume the work of a session that was cut short.
-type handover struct {
-	Transcript string `json:"transcript,omitempty"`
-	LastAction string `json:"last_action,omitempty"`
 }
 
 type jobSummary struct {
@@ -73,6 +68,8 @@ func refused(argument, message string) Reply {
 	return Reply{Code: CodeRefused, Text: message, Detail: map[string]string{"argument": argument}}
 }
 
+func unknownSession() Reply { return refused("session", explain.UnknownSession) }
+
 func notStarted(message string) Reply { return Reply{Code: CodeNotStarted, Text: message} }
 
 // codeFor gives the code of a call that was stopped.
@@ -83,17 +80,18 @@ func codeFor(cause outcome.Cause) int64 {
 	return CodeStopped
 }
 
-func (e *Engine) reply(code int64, o outcome.Outcome, notes []string) Reply {
+func newReply(code int64, o outcome.Outcome, notes []string, levers explain.Levers) Reply {
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
 	dropped := o.Stdout.Dropped + o.Stderr.Dropped
 	r := &Result{
-		Text: explain.Text(o, notes), Notes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
+		Notes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
 		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration,
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
 		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
-		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, e.levers),
+		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, levers),
 		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job,
 	}
+	r.Text, _ = explain.Text(o, notes)
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}

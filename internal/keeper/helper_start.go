@@ -1,0 +1,143 @@
+package keeper
+
+import (
+	"context"
+	"errors"
+	"os"
+	"sync"
+	"time"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/script"
+)
+
+const (
+	// A start gets its call's time limit, but no less and no more than these.
+	minStartTime = 2 * time.Second
+	maxStartTime = 10 * time.Second
+	// cancelTime lets a start that was cancelled finish, so that it is known whether the command ran.
+	cancelTime = time.Second
+)
+
+// A Command is a shell to start in a new session.
+type Command struct {
+	Path, Dir string
+	Env       []string
+	Script    script.Script // must be gated unless the pool is a Subreaper
+	Limit     time.Duration // the call's; 0 is none
+	Input     bool          // stdin is a pipe, not /dev/null
+	Merge     bool          // one pipe serves both outputs
+	TTY       bool          // a terminal serves all three
+}
+
+// Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
+func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
+	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, readyAt: c.Script.ReadyAt}
+	theirs, failure := t.open(c)
+	defer closeFiles(theirs[:]...)
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	if failure == nil {
+		failure = t.startShell(ctx, c, t.descriptors(theirs))
+	}
+	if failure != nil {
+		t.Close()
+		return nil, failure
+	}
+	return t, nil
+}
+
+// open gives t its script, its streams and a keeper. It returns the command's ends of the streams, even when it fails.
+func (t *Tree) open(c Command) (theirs [3]*os.File, failure *outcome.StartError) {
+	t.pool.opening.Lock()
+	defer t.pool.opening.Unlock()
+	if t.script, failure = t.pool.NewSharedFile(); failure != nil {
+		return theirs, failure
+	}
+	if _, err := t.script.WriteAt([]byte(c.Script.Text), 0); err != nil {
+		return theirs, systemFault("store the command", errors.Unwrap(err))
+	}
+	if err := t.Streams.open(c, &theirs); err != nil {
+		return theirs, systemFault("open the command's pipes or terminal", err)
+	}
+	if t.keeper = t.pool.takeIdle(); t.keeper == nil {
+		t.keeper, failure = t.pool.spawn()
+	}
+	return theirs, failure
+}
+
+func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {
+	if t.keeper.complaints == nil {
+		return nil
+	}
+	stop := t.keeper.link.cutAfter(ctx, maxStartTime)
+	failure := t.keeper.awaitReady()
+	if stop(); failure != nil {
+		t.pool.discard(t.keeper, 0)
+	}
+	return failure
+}
+
+func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.StartError {
+	patience := maxStartTime
+	if c.Limit > 0 {
+		patience = min(max(c.Limit, minStartTime), maxStartTime)
+	}
+	link, options := t.keeper.link, t.pool.options
+	stop := link.cutAfter(ctx, patience)
+	var r report
+	err := link.send(order{Kind: orderStart, Start: startOrder{
+		Path: c.Path, Dir: c.Dir, Argv: c.Script.Argv, Env: c.Env, ScriptFD: c.Script.FD, TTY: c.TTY,
+		Grace: options.Grace, Scratch: options.Scratch.Dir(),
+	}}, fds...)
+	if err == nil {
+		_, err = link.receive(&r)
+	}
+	wasCut := stop()
+
+	switch {
+	case err == nil && r.Kind == reportStarted:
+		t.shell = r.Shell
+		go t.receiveReports()
+		return nil
+	case err == nil && wasCut:
+		t.pool.discard(t.keeper, 0)
+		return &r.Failure
+	case err == nil:
+		t.pool.release(t.keeper)
+		return &r.Failure
+	}
+	// The keeper is dead or stuck. A quick command can kill it before it reports.
+	switch t.sweep(); {
+	case t.ReachedCommand():
+		return nil
+	case wasCut:
+		return &outcome.StartError{Fault: outcome.NoAnswer}
+	}
+	return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
+}
+
+// cutAfter cuts the link after patience, or soon after ctx ends. stop reports whether it has.
+func (l *link) cutAfter(ctx context.Context, patience time.Duration) (stop func() (wasCut bool)) {
+	var mu sync.Mutex // orders the cut and stop
+	var stopped, wasCut bool
+	cut := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped {
+			wasCut = true
+			l.cut()
+		}
+	}
+	timer := time.AfterFunc(patience, cut)
+	ignoreContext := context.AfterFunc(ctx, func() { time.AfterFunc(cancelTime, cut) })
+	return func() bool {
+		timer.Stop()
+		ignoreContext()
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		return wasCut
+	}
+}

@@ -1,0 +1,85 @@
+package keeper
+
+import (
+	"os"
+	"syscall"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+)
+
+// Streams are the helper's ends of a command's input and output. They honour deadlines. Stdin is
+// nil for /dev/null, and Stderr is nil when the outputs are merged.
+type Streams struct {
+	Stdin, Stdout, Stderr *os.File
+}
+
+// An InputMode says how a terminal takes input at this moment. It is zero for a pipe.
+type InputMode struct {
+	// LineLimit is how many bytes of a line are kept, or 0 if none are lost.
+	LineLimit int
+	// Secret means line mode with echo off, which is how programs ask for a passphrase.
+	Secret bool
+}
+
+// InputMode asks the terminal.
+func (s *Streams) InputMode() (mode InputMode) {
+	if raw, err := s.Stdin.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if terminal, err := unix.IoctlGetTermios(int(fd), getTermios); err == nil && terminal.Lflag&unix.ICANON != 0 {
+				mode = InputMode{LineLimit: maxTerminalLine, Secret: terminal.Lflag&unix.ECHO == 0}
+			}
+		})
+	}
+	return mode
+}
+
+// open makes both ends of the streams. It may leave some open when it fails.
+func (s *Streams) open(c Command, theirs *[3]*os.File) (err error) {
+	if c.TTY {
+		return s.openTerminal(theirs)
+	}
+	if c.Input {
+		theirs[0], s.Stdin, err = os.Pipe()
+	} else {
+		theirs[0], err = os.Open(os.DevNull)
+	}
+	if err == nil {
+		s.Stdout, theirs[1], err = os.Pipe()
+		theirs[2] = theirs[1]
+	}
+	if err == nil && !c.Merge {
+		s.Stderr, theirs[2], err = os.Pipe()
+	}
+	return err
+}
+
+func (s *Streams) openTerminal(theirs *[3]*os.File) error {
+	master, terminal, err := pty.Open()
+	if err != nil {
+		return err
+	}
+	defer master.Close()
+	theirs[0], theirs[1], theirs[2] = terminal, terminal, terminal
+	_ = pty.Setsize(master, &pty.Winsize{Cols: 120, Rows: 40})
+	// Package pty leaves the master blocking, where deadlines do nothing.
+	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
+	_ = syscall.SetNonblock(fd, true)
+	s.Stdout = os.NewFile(uintptr(fd), "terminal")
+	s.Stdin = s.Stdout
+	return err
+}
+
+// descriptors lists what an orderStart carries.
+func (t *Tree) descriptors(theirs [3]*os.File) []int {
+	var fds []int
+	for _, f := range append(theirs[:], t.script.File) {
+		fds = append(fds, int(f.Fd())) // Fd makes the file blocking, as a command expects.
+	}
+	for _, f := range []*os.File{t.Stdout, t.Stderr} {
+		if raw, err := f.SyscallConn(); err == nil {
+			_ = raw.Control(func(fd uintptr) { fds = append(fds, int(fd)) })
+		}
+	}
+	return fds
+}

@@ -1,0 +1,153 @@
+package keeper
+
+import (
+	"io"
+	"sync"
+	"time"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
+)
+
+// A Status is what is known of a tree so far.
+type Status struct {
+	outcome.Ending
+	ExitCode *int // nil while the shell runs, and after a signal
+	Signal   string
+}
+
+// A Tree is a command and all its descendants, as the helper sees them. Whoever started it must
+// call End, and then Close.
+type Tree struct {
+	Streams
+	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
+	// both happen together, Empty is closed first.
+	Exited, Empty chan struct{}
+
+	pool    *Pool
+	keeper  *handle
+	shell   int // its pid; 0 if the keeper died before it could say
+	env     []string
+	script  SharedFile // The shell's descriptor shares its offset.
+	readyAt int64
+
+	mu       sync.Mutex // guards the rest
+	status   Status
+	released bool // the keeper is no longer this tree's
+}
+
+// receiveReports records what the keeper says until the tree is empty.
+func (t *Tree) receiveReports() {
+	for {
+		var r report
+		if _, err := t.keeper.link.receive(&r); err != nil {
+			t.sweep()
+			return
+		}
+		if t.record(r); r.Kind == reportExited {
+			close(t.Exited)
+			continue
+		}
+		if leavesKeeperFit(r.Ending) {
+			t.pool.release(t.keeper)
+		} else {
+			t.pool.discard(t.keeper, killPatience)
+		}
+		t.announceEmpty()
+		return
+	}
+}
+
+func (t *Tree) record(r report) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.status.Ending, t.released = r.Ending, r.Kind == reportEmpty
+	switch {
+	case !r.Exit.Known:
+	case r.Exit.Status.Signaled():
+		t.status.Signal = SignalName(int(r.Exit.Status.Signal()))
+	default:
+		t.status.ExitCode = new(r.Exit.Status.ExitStatus())
+	}
+}
+
+func (t *Tree) announceEmpty() {
+	close(t.Empty)
+	select {
+	case <-t.Exited:
+	default:
+		close(t.Exited)
+	}
+}
+
+// sweep kills the keeper, which is dead or stuck, and ends what it leaves.
+func (t *Tree) sweep() {
+	t.pool.discard(t.keeper, 0)
+	left := target{scope: t.scope(), group: func() int { return untracedGroup(t.shell) }}
+	empty := func() bool { return left.scope.Empty() && left.group() == 0 }
+	if t.pool.subreaper {
+		left.scope = t.pool.strays(t.keeper)
+		// Zombies count until they are reaped.
+		empty = func() bool { return len(left.scope.Roots()) == 0 && left.group() == 0 }
+	}
+	left.emptyWithin = func(patience time.Duration) bool {
+		time.Sleep(patience)
+		return empty()
+	}
+	ending := left.end(t.pool.options.Grace)
+	ending.Crashed = true
+	t.record(report{Kind: reportEmpty, Ending: ending})
+	t.announceEmpty()
+}
+
+func (t *Tree) scope() *proc.Scope { return scopeOf(t.pool.subreaper, t.keeper.PID, t.shell) }
+
+// Status is final once Empty is closed.
+func (t *Tree) Status() Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.status
+}
+
+// ReachedCommand reports whether the shell has got past its start-up. It must be called before Close.
+func (t *Tree) ReachedCommand() bool {
+	offset, _ := t.script.Seek(0, io.SeekCurrent)
+	return offset >= t.readyAt
+}
+
+// Look describes the processes that are still there.
+func (t *Tree) Look() []outcome.Process {
+	seen := t.scope().Look(t.env)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.released {
+		return nil // The keeper may have had another command by the time we looked.
+	}
+	return seen
+}
+
+// End ends the tree and returns once Empty is closed, which takes a bounded time.
+func (t *Tree) End() {
+	t.mu.Lock()
+	if !t.released {
+		_ = t.keeper.link.send(order{Kind: orderEnd}) // receiveReports notices a lost link.
+		// A keeper that does not answer in time counts as crashed.
+		defer time.AfterFunc(t.pool.options.Grace+killLimit+killPatience, t.cutLink).Stop()
+	}
+	t.mu.Unlock()
+	<-t.Empty
+}
+
+func (t *Tree) cutLink() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.released {
+		t.keeper.link.cut()
+	}
+}
+
+// Close closes the streams and the script.
+func (t *Tree) Close() {
+	closeFiles(t.Stdin, t.Stdout, t.Stderr)
+	t.script.Remove()
+}

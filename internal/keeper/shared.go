@@ -1,0 +1,50 @@
+package keeper
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
+)
+
+// givenFDs is how many of an orderStart's descriptors go to the shell.
+const givenFDs = 4
+
+// scopeOf returns the tree of the command that keeper has started as shell.
+func scopeOf(subreaper bool, keeper, shell int) *proc.Scope {
+	if subreaper {
+		return proc.Below(keeper, nil)
+	}
+	return proc.Traced(shell)
+}
+
+// leavesKeeperFit reports whether a keeper can serve another command after ending a tree that way.
+func leavesKeeperFit(e outcome.Ending) bool { return !e.Stuck && !e.Crashed }
+
+// shortages are the errors that pass when other work ends.
+var shortages = []unix.Errno{unix.EAGAIN, unix.ENOMEM, unix.EMFILE, unix.ENFILE, unix.ENOSPC, unix.EDQUOT, unix.ETOOMANYREFS}
+
+// systemFault says that the system did not let us do something, and whether a retry could help.
+func systemFault(action string, err error) *outcome.StartError {
+	failure := &outcome.StartError{Fault: outcome.Unsupported, Reason: fmt.Sprintf("cannot %s: %v", action, err)}
+	if errno, _ := errors.AsType[unix.Errno](err); slices.Contains(shortages, errno) {
+		failure.Fault = outcome.Shortage
+		if errno == unix.EAGAIN {
+			failure.Reason = processLimit
+		}
+	}
+	return failure
+}
+
+const processLimit = "the limit on processes and threads is reached"
+
+func closeFiles(files ...*os.File) {
+	for _, f := range files {
+		_ = f.Close() // This is harmless on nil and on a second call.
+	}
+}

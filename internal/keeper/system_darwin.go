@@ -1,0 +1,26 @@
+package keeper
+
+import (
+	"errors"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	getTermios      = unix.TIOCGETA
+	maxTerminalLine = 1023 // MAX_CANON, less the newline
+)
+
+func ownProgram() (string, error) { return os.Executable() }
+
+func becomeSubreaper() bool { return false }
+
+func setName(string) {}
+
+func resetReservedSignals() {}
+
+// withSignalsUnblocked cannot unblock anything here, because x/sys has no sigprocmask for macOS.
+func withSignalsUnblocked(spawn func()) { spawn() }
+
+func memoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }

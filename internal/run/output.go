@@ -1,0 +1,77 @@
+package run
+
+import (
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"shellhelper/internal/capture"
+	"shellhelper/internal/keeper"
+)
+
+// A Listener is shown output as it comes, one piece at a time, and must not keep it. While it runs, that output is not read.
+type Listener func(stream string, data []byte)
+
+// output is a run's two streams, and those who listen to them.
+type output struct {
+	stdout, stderr *capture.Stream
+	began          time.Time
+	last           atomic.Int64 // when something was last printed, as a time.Duration since began
+
+	mu        sync.Mutex // guards listeners, and is held while they run
+	listeners []*Listener
+}
+
+func (out *output) drain(streams keeper.Streams, began time.Time, limit int, store *capture.Store) {
+	out.began = began
+	drain := func(name string, file *os.File) *capture.Stream {
+		return capture.Drain(file, limit, store, func(data []byte) {
+			out.last.Store(int64(time.Since(began)))
+			out.mu.Lock()
+			defer out.mu.Unlock()
+			for _, listener := range out.listeners {
+				(*listener)(name, data)
+			}
+		})
+	}
+	out.stdout, out.stderr = drain("stdout", streams.Stdout), drain("stderr", streams.Stderr)
+}
+
+func (out *output) silence() time.Duration {
+	return time.Since(out.began) - time.Duration(out.last.Load())
+}
+
+// finish takes in what is left in the pipes, and ends the streams there.
+func (out *output) finish() {
+	out.stdout.Flush(true)
+	out.stderr.Flush(true)
+}
+
+// Listen shows new output to listener, which may be nil, until stop is called.
+func (r *Run) Listen(listener Listener) (stop func()) {
+	if listener == nil {
+		return func() {}
+	}
+	out := &r.output
+	out.mu.Lock()
+	defer out.mu.Unlock()
+	out.listeners = append(out.listeners, &listener)
+	return func() {
+		out.mu.Lock()
+		defer out.mu.Unlock()
+		out.listeners = slices.DeleteFunc(out.listeners, func(other *Listener) bool { return other == &listener })
+	}
+}
+
+// signalOutput returns a channel that is ready when the command has printed since it was last read.
+func (r *Run) signalOutput() (printed <-chan struct{}, stop func()) {
+	ready := make(chan struct{}, 1)
+	return ready, r.Listen(func(string, []byte) {
+		select {
+		case ready <- struct{}{}:
+		default:
+		}
+	})
+}

@@ -1,0 +1,42 @@
+// Package run takes one command from its plan to its end. A Run is the one owner of the command's
+// slot, files and process tree. docs/contributing.md draws its states.
+package run
+
+import (
+	"context"
+	"errors"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/validate"
+)
+
+// A Plan says all that is about to run. It does not change once it is made.
+type Plan struct {
+	validate.ShellCall
+	Number int64 // pairs its lines in the audit log
+
+	Dir         string
+	Env         []string
+	Restore     string // shell text that brings back a persistent session's functions
+	ReportState bool   // the shell reports its state after the command
+
+	Limit         outcome.Limit // the call's, or in the background the job's
+	IdleLimit     float64       // 0 is off
+	OutlivesLimit bool          // at Limit it becomes a job, and is not ended
+	JobLimit      outcome.Limit // for what outlives a call in the foreground
+	Jobs          bool          // what outlives the call can be reached as a job
+
+	MaxOutput int
+	Merge     bool
+
+	// Session ends when the session does. Its deadline is the session's budget.
+	Session context.Context
+}
+
+// EndCause says why a session's context has ended.
+func EndCause(session context.Context) outcome.Cause {
+	if errors.Is(session.Err(), context.DeadlineExceeded) {
+		return outcome.Budget
+	}
+	return outcome.Cancelled
+}

@@ -1,0 +1,207 @@
+package run
+
+import (
+	"context"
+	"io"
+	"sync"
+	"time"
+
+	"shellhelper/internal/keeper"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
+)
+
+// maxReport bounds what is read of a shell's report of its state, in bytes.
+const maxReport = 16 << 20
+
+// A State says where a run stands.
+type State int
+
+// A run goes through the states in this order, and may skip Detached.
+const (
+	Starting State = iota // it holds a slot, and its shell may not exist yet
+	Attended              // its call waits for it, and only that call may end it
+	Detached              // it has outlived its call, and only a goroutine of its own may end it
+	Ending                // its tree is being ended
+	Ended                 // it holds nothing but its outcome and its unread output
+)
+
+// A Run is one command's tree and output. Wait, End and Detach are for the call that started it.
+// Any goroutine may use the other methods.
+type Run struct {
+	Plan Plan
+
+	runner   *Runner
+	slot     slots
+	tree     *keeper.Tree
+	report   keeper.SharedFile
+	reported string // what was read from report
+	output   output
+	// writing holds an element during a write to the command's input.
+	writing chan struct{}
+	began   time.Time
+	ended   chan struct{} // closed on entering Ended
+
+	mu    sync.Mutex // guards the rest
+	state State
+	limit outcome.Limit
+	job   string
+	stop  context.CancelFunc // set on entering Detached
+	final outcome.Outcome    // set on entering Ended
+}
+
+func (r *Run) enter(state State) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state = state
+}
+
+// State may be out of date at once, unless the caller is the one that may end the run.
+func (r *Run) State() State {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state
+}
+
+// Job returns the run's id as a job, or "".
+func (r *Run) Job() string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.job
+}
+
+// NameJob gives the run its id as a job.
+func (r *Run) NameJob(id string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.job, r.final.Job = id, id
+}
+
+// Detach lets an attended run go on until its tree is empty, its limit as a job, the end of its
+// session or Stop. The function that it returns waits for that and must be run once. It calls
+// beforeEnded with the outcome, before anyone else can see that.
+func (r *Run) Detach() (supervise func(beforeEnded func(outcome.Outcome))) {
+	ctx, stop := context.WithCancel(context.Background())
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	from := r.began
+	if !r.Plan.Background {
+		r.limit, from = r.Plan.JobLimit, time.Now()
+	}
+	r.state, r.stop = Detached, stop
+	deadline := from.Add(policy.Duration(r.limit.Seconds))
+	return func(beforeEnded func(outcome.Outcome)) {
+		defer stop()
+		final := r.endTree(r.await(ctx, r.tree.Empty, deadline, 0))
+		beforeEnded(final)
+		r.enterEnded(final)
+	}
+}
+
+// Stop ends a detached run, and returns once it has ended.
+func (r *Run) Stop() {
+	r.mu.Lock()
+	if r.stop != nil {
+		r.stop()
+	}
+	r.mu.Unlock()
+	<-r.ended
+}
+
+// End ends an attended run. The cause Exited stands for however its shell ended by itself.
+func (r *Run) End(cause outcome.Cause) outcome.Outcome {
+	final := r.endTree(cause)
+	r.enterEnded(final)
+	return final
+}
+
+// endTree ends whatever is left of the tree, takes in the last output and gives up all that the run holds.
+func (r *Run) endTree(cause outcome.Cause) outcome.Outcome {
+	r.enter(Ending)
+	defer r.release()
+	silent := r.output.silence()
+	var atWork []outcome.Process
+	if cause != outcome.Exited && cause != outcome.Cancelled {
+		atWork = r.Look()
+	}
+	r.tree.End()
+	r.output.finish()
+	o := r.describe(cause)
+	o.Silent, o.Processes, o.Untraced = silent.Seconds(), atWork, o.Stopped() && !r.runner.pool.Subreaper()
+	return o
+}
+
+func (r *Run) release() {
+	if r.tree != nil {
+		r.tree.Close()
+	}
+	r.report.Remove()
+	r.slot.free()
+}
+
+func (r *Run) enterEnded(final outcome.Outcome) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.state, r.final = Ended, final
+	close(r.ended)
+}
+
+// Snapshot returns how the run stands, without its output.
+func (r *Run) Snapshot() outcome.Outcome {
+	if isClosed(r.ended) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		return r.final
+	}
+	return r.describe(outcome.Running)
+}
+
+// Look describes the processes that are still there.
+func (r *Run) Look() []outcome.Process { return r.tree.Look() }
+
+// Report returns what the shell reported of its state, once Wait has seen it exit.
+func (r *Run) Report() string { return r.reported }
+
+func (r *Run) readReport() {
+	if r.Plan.ReportState {
+		data, _ := io.ReadAll(io.NewSectionReader(r.report, 0, maxReport))
+		r.reported = string(data)
+	}
+}
+
+// describe returns the facts so far. The cause Exited stands for however the shell ended by itself.
+func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
+	r.mu.Lock()
+	o := outcome.Outcome{
+		Command: r.Plan.Command, Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
+		Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
+	}
+	r.mu.Unlock()
+	if end, limited := r.Plan.Session.Deadline(); limited {
+		o.BudgetLeft = time.Until(end).Seconds()
+	}
+	if cause == outcome.Running {
+		return o
+	}
+	status := r.tree.Status()
+	o.ExitCode, o.Signal, o.Ending, o.NotReached = status.ExitCode, status.Signal, status.Ending, !r.tree.ReachedCommand()
+	switch {
+	case cause != outcome.Exited:
+	case status.Crashed:
+		o.Cause = outcome.Crashed
+	case o.ExitCode == nil:
+		o.Cause = outcome.Signalled
+	case *o.ExitCode > 128 && *o.ExitCode < 128+32:
+		o.LikelySignal = keeper.SignalName(*o.ExitCode - 128)
+	}
+	return o
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,124 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"os/exec"
+	"sync/atomic"
+	"time"
+
+	"shellhelper/internal/capture"
+	"shellhelper/internal/keeper"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
+	"shellhelper/internal/script"
+)
+
+// A Runner starts runs, and holds what they share. A program has one, because it owns the program's children.
+type Runner struct {
+	pool  *keeper.Pool
+	store *capture.Store
+	// Leftovers are children that outlive a call and are no job. They have slots of their own, so
+	// that they cannot keep out the command that would kill them.
+	commands, leftovers slots
+
+	shellName string
+	shell     atomic.Pointer[script.Shell]
+}
+
+// slots has one element for each run that holds a slot.
+type slots chan struct{}
+
+func (s slots) take() bool {
+	select {
+	case s <- struct{}{}:
+		return true
+	default:
+		return false
+	}
+}
+
+func (s slots) free() { <-s }
+
+// NewRunner starts no process. A keeper retires after spareTime without work. The caller must Close the runner.
+func NewRunner(s *policy.Settings, spareTime time.Duration) *Runner {
+	store := capture.NewStore(int64(s.MaxSpill))
+	return &Runner{
+		pool:  keeper.NewPool(keeper.Options{Grace: policy.Duration(s.KillGrace), SpareTime: spareTime, Scratch: store}),
+		store: store, commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
+	}
+}
+
+// Close ends the keepers and removes the saved output. Every run must have ended.
+func (rn *Runner) Close() {
+	rn.pool.Close()
+	rn.store.Close()
+}
+
+// Running counts the runs that have not ended.
+func (rn *Runner) Running() int { return len(rn.commands) + len(rn.leftovers) }
+
+// Containment names how well trees are held here.
+func (rn *Runner) Containment() string {
+	if rn.pool.Subreaper() {
+		return "subreaper"
+	}
+	return "portable"
+}
+
+// Start returns an attended run, or why none of the command ran. Either takes a bounded time.
+// output, which may be nil, is shown all that the command prints until stopOutput is called.
+func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, stopOutput func(), failure *outcome.StartError) {
+	shell, failure := rn.findShell()
+	if failure != nil {
+		return nil, nil, failure
+	}
+	if !rn.commands.take() {
+		return nil, nil, &outcome.StartError{Fault: outcome.TooMany}
+	}
+	r = &Run{
+		Plan: p, runner: rn, slot: rn.commands, limit: p.Limit, began: time.Now(),
+		writing: make(chan struct{}, 1), ended: make(chan struct{}),
+	}
+	if failure := r.startTree(ctx, shell); failure != nil {
+		r.release()
+		return nil, nil, failure
+	}
+	stopOutput = r.Listen(output)
+	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store)
+	r.enter(Attended)
+	return r, stopOutput, nil
+}
+
+func (r *Run) startTree(ctx context.Context, shell *script.Shell) (failure *outcome.StartError) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(r.Plan.Session, cancel)()
+
+	p, pool := r.Plan, r.runner.pool
+	options := script.Options{Gated: !pool.Subreaper(), Restore: p.Restore}
+	if p.ReportState {
+		if r.report, failure = pool.NewSharedFile(); failure != nil {
+			return failure
+		}
+		options.ReportTo = r.report.Name()
+	}
+	r.tree, failure = pool.Start(ctx, keeper.Command{
+		Path: shell.Path, Dir: p.Dir, Env: p.Env, Script: shell.Load(p.Command, options),
+		Limit: policy.Duration(p.Limit.Seconds), Input: p.Background, Merge: p.Merge, TTY: p.TTY,
+	})
+	return failure
+}
+
+// findShell searches PATH until it has once succeeded.
+func (rn *Runner) findShell() (*script.Shell, *outcome.StartError) {
+	if shell := rn.shell.Load(); shell != nil {
+		return shell, nil
+	}
+	path, err := exec.LookPath(rn.shellName)
+	if err != nil {
+		return nil, &outcome.StartError{Fault: outcome.BadShell, Reason: errors.Unwrap(err).Error()}
+	}
+	rn.shell.Store(new(script.NewShell(rn.shellName, path)))
+	return rn.shell.Load(), nil
+}

@@ -1,0 +1,83 @@
+// Package script holds all that is written in a shell's language: how a command reaches its shell,
+// how a shell reports its state, and how text is quoted. It starts no process.
+package script
+
+import (
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// A Shell is the program that runs commands.
+type Shell struct {
+	Name string // as the operator wrote it
+	Path string
+	Bash bool
+}
+
+// NewShell tells bash from other shells by the name of the file that path leads to.
+func NewShell(name, path string) Shell {
+	file, _ := filepath.EvalSymlinks(path)
+	return Shell{Name: name, Path: path, Bash: strings.HasPrefix(filepath.Base(file), "bash")}
+}
+
+// Options say what a shell does around its command.
+type Options struct {
+	// Gated makes it wait for a line on the descriptor after the script's, and exit if none comes.
+	Gated bool
+	// Restore is text that ParseState returned, which brings back what variables cannot carry.
+	Restore string
+	// ReportTo is the path of a file to which it adds its state after the command, or "".
+	ReportTo string
+}
+
+// A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`
+// cannot match its own shell and the limit on an argument's size does not apply.
+type Script struct {
+	Argv []string
+	Text string // what the shell must find in a file on the descriptor FD
+	FD   int
+	// ReadyAt is how far the shell has moved that descriptor's offset when it reaches the command.
+	ReadyAt int64
+}
+
+const (
+	// Other shells take only one digit. Bash gets a number that a BASH_ENV file is unlikely to use.
+	posixFD = 3
+	bashFD  = 27
+
+	// The blank keeps eval from taking a command that starts with a dash for an option.
+	evalCommand = `eval " $__command"`
+	// The empty quotes keep `pkill -f dev` from matching.
+	posixLoader = `. /de''v/fd/3;read -r __ <&3||:;exec 3<&-;` + evalCommand
+	bashLoader  = `IFS= read -rd '' -u27 __;eval "$__";` + evalCommand
+)
+
+// IsLoader reports whether a process's command line is that of a shell that we started.
+func IsLoader(commandLine string) bool { return strings.Contains(commandLine, evalCommand) }
+
+// Load returns the script that runs command.
+func (s Shell) Load(command string, o Options) Script {
+	fd, loader, setUp := posixFD, posixLoader, ""
+	if s.Bash {
+		fd, loader = bashFD, bashLoader
+	}
+	if o.Gated {
+		gate := strconv.Itoa(fd + 1)
+		setUp += "read -r __ <&" + gate + " || exit; exec " + gate + "<&-\n"
+	}
+	if o.ReportTo != "" {
+		setUp += s.reporter(o.ReportTo)
+		loader += ";" + callReporter
+	}
+	setUp += o.Restore
+	if !s.Bash {
+		// The first line is empty, so that the loader reads one byte of it.
+		text := "\n" + setUp + "__command=" + Quote(command) + "\n"
+		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1}
+	}
+	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
+	text := setUp + "IFS= \\builtin read -rd '' -u27 __command || \\builtin :\n\\command exec 27<&-\n\x00" + command
+	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
+	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text))}
+}

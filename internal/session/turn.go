@@ -1,0 +1,99 @@
+package session
+
+import (
+	"context"
+	"time"
+
+	"shellhelper/internal/audit"
+	"shellhelper/internal/run"
+)
+
+// A Turn is one call's place in its session. Whoever gets one must Leave it.
+type Turn struct {
+	session *Session
+	number  int // 0 for a call that came after the budget was spent
+	place   queuePlace
+}
+
+// Admit never waits. It returns nil if the session is shut. In a persistent session, a call that
+// uses the shell's state is queued behind the earlier ones that do.
+func (s *Session) Admit(usesState bool) *Turn {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shutAs != "" {
+		return nil
+	}
+	t := &Turn{session: s}
+	s.work.Add(1)
+	s.underWay++
+	if s.Context.Err() == nil {
+		s.calls++
+		t.number = s.calls
+	}
+	if usesState && s.State.Persistent {
+		t.place = s.queue.join()
+	}
+	return t
+}
+
+// Await waits for the calls ahead in the queue. It reports how long that took, and whether this
+// call may go ahead, which it may not once ctx or the session has ended.
+func (t *Turn) Await(ctx context.Context) (waited time.Duration, goAhead bool) {
+	if t.place.ahead != nil {
+		began := time.Now()
+		select {
+		case <-t.place.ahead:
+		case <-ctx.Done():
+		case <-t.session.Context.Done():
+		}
+		waited = time.Since(began)
+	}
+	return waited, ctx.Err() == nil && t.session.Context.Err() == nil
+}
+
+// Leave gives up the call's place and adds it to the history. ran says whether it has a result. If
+// the session has ended, Leave returns what a parent needs to resume the work, and otherwise nil.
+func (t *Turn) Leave(entry audit.Entry, ran bool) *Handover {
+	s := t.session
+	defer s.work.Done()
+	if entry.Call = t.number; s.history != nil && t.number > 0 {
+		s.history.add(entry, ran)
+	}
+	t.place.leave()
+	s.mu.Lock()
+	s.underWay--
+	s.mu.Unlock()
+	if s.history == nil || s.Context.Err() == nil {
+		return nil
+	}
+	s.history.save(run.EndCause(s.Context))
+	return new(s.history.handover())
+}
+
+// A queue lets calls go one at a time, in the order in which they joined. Its owner locks it.
+type queue struct{ last <-chan struct{} }
+
+// A queuePlace is zero for a call that is in no queue.
+type queuePlace struct {
+	ahead <-chan struct{} // closed when all the calls ahead have left; nil if there were none
+	left  chan struct{}
+}
+
+func (q *queue) join() queuePlace {
+	place := queuePlace{ahead: q.last, left: make(chan struct{})}
+	q.last = place.left
+	return place
+}
+
+func (p queuePlace) leave() {
+	switch {
+	case p.left == nil:
+	case p.ahead == nil:
+		close(p.left)
+	default:
+		go func() { // A call that gave up waiting must not let the next one overtake.
+			<-p.ahead
+			close(p.left)
+		}()
+	}
+}

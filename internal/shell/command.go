@@ -1,0 +1,123 @@
+package shell
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/run"
+	"shellhelper/validate"
+)
+
+// shell takes a call of the shell tool through its steps: parse, plan, start, wait and report.
+func (c *call) shell(ctx context.Context) Reply {
+	parsed, refusal := c.engine.validator.Shell(c.Arguments)
+	if refusal != nil {
+		return c.refuse(refusal)
+	}
+	c.action = parsed.Command
+
+	// The plan depends on the state that the calls ahead in the queue leave.
+	queued, goAhead := c.turn.Await(ctx)
+	if !goAhead {
+		reply := c.tooLate(c.limit(parsed))
+		if reply.Result == nil {
+			c.session.Log.Refusal(c.Tool, "", reply.Text, c.Arguments)
+		}
+		return reply
+	}
+	plan := c.plan(parsed)
+
+	c.session.Log.CommandStart(plan.Number, plan.Command, plan.Description, plan.Dir, plan.Limit)
+	r, stopOutput, failure := c.engine.runner.Start(ctx, plan, c.Output)
+	if failure != nil {
+		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
+	}
+	defer stopOutput()
+	defer func() {
+		if r.State() == run.Attended { // Only a panic leaves it so.
+			r.End(outcome.Cancelled)
+			r.DiscardOutput()
+		}
+	}()
+
+	o := r.Wait(ctx)
+
+	return c.report(r, o, slices.Concat(explain.Queued(queued), plan.Notes))
+}
+
+func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
+	if parsed.Background {
+		return c.engine.settings.JobLimit(parsed.Timeout)
+	}
+	return c.session.Limits.For(parsed.Timeout)
+}
+
+func (c *call) plan(parsed validate.ShellCall) run.Plan {
+	settings, place := c.engine.settings, c.session.State.Place()
+	dir := place.Resolve(parsed.Cwd)
+	plan := run.Plan{
+		ShellCall: parsed, Number: c.engine.commands.Add(1),
+		Dir: dir, Env: place.Environ(dir, parsed.TTY), Restore: place.Restore,
+		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: settings.Jobs,
+		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Session: c.session.Context,
+	}
+	if !parsed.Background {
+		plan.ReportState = c.session.State.Persistent
+		plan.IdleLimit, plan.OutlivesLimit = c.session.Limits.Idle, settings.OnTimeout == "background"
+	}
+	return plan
+}
+
+// whyNoStart answers a failed start. A persistent session whose folder is lost moves, and the
+// command does not run, because it was written for the other folder.
+func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.StartError) Reply {
+	if failure.Fault == outcome.BadFolder {
+		if lost, now, moved := c.session.State.LeaveLostFolder(plan.Dir); moved {
+			return notStarted(explain.FolderLost(lost, failure.Reason, now))
+		}
+	}
+	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {
+		return c.tooLate(plan.Limit)
+	}
+	return notStarted(explain.NotStarted(failure, plan.Dir, c.engine.settings.Shell, c.levers))
+}
+
+func (c *call) reportNoStart(plan run.Plan, reply Reply) Reply {
+	c.session.Log.NotStarted(plan.Number, reply.Text)
+	return reply
+}
+
+// report answers a call whose wait is over, and hands what goes on to the session.
+func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
+	plan := r.Plan
+	if !plan.Background || o.Cause != outcome.Running { // Otherwise the output waits for the job's first action.
+		o = r.WithOutput(o)
+	}
+	if o.NotReached && !o.Stopped() {
+		reply := c.reportNoStart(plan, notStarted(explain.ShellQuit(o)))
+		reply.Text = explain.WithOutput(o, reply.Text) // The audit log holds no output.
+		return reply
+	}
+	if plan.Jobs && (r.State() != run.Ended || plan.Background && o.Succeeded()) {
+		o.Job = fmt.Sprintf("job-%06x", c.engine.jobIDs.Add(1)&0xffffff)
+		r.NameJob(o.Job)
+	}
+	if plan.ReportState && (o.Cause != outcome.Exited || !c.session.State.Keep(plan, r.Report())) {
+		notes = append(notes, explain.StateNotSaved)
+	}
+	c.session.Log.CommandEnd(plan.Number, o)
+	c.session.Adopt(r)
+
+	notes = slices.Concat(explain.Call(o, c.levers), notes)
+	if o.Cause != outcome.Cancelled { // Nobody reads that reply.
+		notes = append(notes, c.jobNews()...)
+	}
+	var code int64
+	if o.Stopped() {
+		code = codeFor(o.Cause)
+	}
+	return newReply(code, o, notes, c.levers)
+}
