@@ -12,6 +12,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func init() { stepGroups = append(stepGroups, (*world).hostSteps) }
+
 // hostSteps are what the agent's own program does with the connection.
 func (w *world) hostSteps() steps {
 	return steps{

@@ -12,6 +12,8 @@ import (
 	"github.com/cucumber/godog"
 )
 
+func init() { stepGroups = append(stepGroups, (*world).modelSteps) }
+
 // modelSteps are calls of the tools, in the session that the host last opened or turned to.
 func (w *world) modelSteps() steps {
 	return steps{

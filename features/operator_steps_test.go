@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func init() { stepGroups = append(stepGroups, (*world).operatorSteps) }
+
 // operatorSteps set the helper up, and work in the workspace from outside it.
 func (w *world) operatorSteps() steps {
 	return steps{

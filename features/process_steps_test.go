@@ -15,6 +15,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+func init() { stepGroups = append(stepGroups, (*world).processSteps) }
+
 // processSteps look at the system itself, and take nothing on the helper's word.
 func (w *world) processSteps() steps {
 	return steps{

@@ -22,6 +22,8 @@ var codes = map[string]int{
 	"succeeds": 0, "is refused": -32602, "cannot start": -32002, "is stopped": -32001, "is cancelled": -32800,
 }
 
+func init() { stepGroups = append(stepGroups, (*world).replySteps) }
+
 // replySteps check the answer to the latest call, and wait for it if need be.
 func (w *world) replySteps() steps {
 	return steps{

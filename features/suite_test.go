@@ -41,8 +41,8 @@ func TestFeatures(t *testing.T) {
 			sc.After(func(ctx context.Context, _ *godog.Scenario, _ error) (context.Context, error) {
 				return ctx, w.tearDown()
 			})
-			for _, group := range []steps{w.operatorSteps(), w.hostSteps(), w.modelSteps(), w.replySteps(), w.processSteps()} {
-				for phrase, step := range group {
+			for _, group := range stepGroups {
+				for phrase, step := range group(w) {
 					sc.Step("(?s)^"+slots.Replace(phrase)+"$", step)
 				}
 			}
@@ -55,6 +55,9 @@ func TestFeatures(t *testing.T) {
 
 // steps maps phrases to what they do. A phrase is a regular expression with slots.
 type steps map[string]any
+
+// stepGroups lists every group of steps. A step file adds its own in an init function.
+var stepGroups []func(*world) steps
 
 var slots = strings.NewReplacer("CODE", "`([^`]*)`", "NAME", `"([^"]*)"`, "COUNT", `(-?\d+)`)
 
@@ -88,14 +91,18 @@ func absolute(path string) string {
 	return path
 }
 
-// tags leaves out the memory scenarios for a binary that carries the race detector.
+// tags leaves out @memory for a binary that carries the race detector, and @root for an ordinary user.
 func tags(t *testing.T, bin string) string {
 	info, err := buildinfo.ReadFile(filepath.Join(bin, "shellhelper"))
 	if err != nil {
 		t.Fatal(err)
 	}
+	var leftOut []string
 	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		return "~@memory"
+		leftOut = append(leftOut, "~@memory")
 	}
-	return ""
+	if os.Geteuid() != 0 {
+		leftOut = append(leftOut, "~@root")
+	}
+	return strings.Join(leftOut, " && ")
 }
