@@ -3,16 +3,71 @@
 from __future__ import annotations
 
 import asyncio
+import contextlib
 import inspect
 import os
+import sys
 from collections.abc import Generator, Mapping, Sequence
 from typing import Any
 
-from ._connection import Call
+from ._call import AWAIT_EXIT, Call
+from ._compatibility import text_for_model
+from ._connection import Connection
 from ._helper import Helper
 from ._requests import encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
+
+
+async def _make_call(connection: Connection, method: str, params: str, on_output: OnOutput | None = None) -> Call:
+    """Returns or raises only once the call is done."""
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+
+    def wake() -> None:
+        try:
+            loop.call_soon_threadsafe(woken.set)
+        except RuntimeError:
+            pass  # The loop is closed, so nobody waits.
+
+    call = Call(method, params, wake)
+    try:
+        connection.send(call)
+        await _wait(call, woken, on_output)
+    except BaseException as error:  # The task was cancelled, or a signal handler or on_output raised.
+        call.cancelled = True  # This comes first, because Python runs no signal handler before the next call.
+        connection.send(call)
+        if not isinstance(error, GeneratorExit):
+            await _wait_through_cancels(call, woken)
+        raise
+    return call
+
+
+async def _wait(call: Call, woken: asyncio.Event, on_output: OnOutput | None) -> None:
+    done = False
+    while not done:
+        await woken.wait()
+        woken.clear()
+        done = call.done
+        if on_output:
+            for stream, data in call.take_output():
+                if inspect.isawaitable(shown := on_output(stream, data)):
+                    await shown
+
+
+async def _wait_through_cancels(call: Call, woken: asyncio.Event) -> None:
+    """Waits until the call is done, and only then raises a cancel that came meanwhile."""
+    # An anyio scope cancels again at each turn of the loop, which would keep a core busy.
+    anyio = sys.modules.get("anyio")
+    cancel = None
+    with anyio.CancelScope(shield=True) if anyio and asyncio.current_task() else contextlib.nullcontext():
+        while not call.done:
+            try:
+                await woken.wait()
+            except asyncio.CancelledError as error:
+                cancel = error
+            woken.clear()
+    if cancel:
+        raise cancel
 
 
 class _Caller:
@@ -55,7 +110,7 @@ class _Caller:
         try:
             result = await self._tool(name, arguments, on_output)
         except ExecutionError as error:
-            return Reply(str(error), error.result, error)
+            return Reply(text_for_model(error), error.result, error)
         return Reply(result.text, result)
 
     async def tools(self, format: str = "openai") -> list[dict[str, Any]]:
@@ -66,32 +121,7 @@ class _Caller:
         return to_result(await self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
 
     async def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
-        loop, news = asyncio.get_running_loop(), asyncio.Event()
-
-        def wake() -> None:
-            try:
-                loop.call_soon_threadsafe(news.set)
-            except RuntimeError:
-                pass  # the loop is closed, so nobody waits
-
-        call, connection, done = Call(wake), self._helper.connection(), False
-        try:
-            connection.send(call, method, params)
-            while not done:
-                await news.wait()
-                news.clear()
-                done = call.done
-                if on_output:
-                    for stream, data in call.take_output():
-                        if inspect.isawaitable(shown := on_output(stream, data)):
-                            await shown
-        except BaseException as error:  # cancelled, or on_output raised
-            connection.cancel(call)
-            while not (call.done or isinstance(error, GeneratorExit)):
-                await news.wait()
-                news.clear()
-            raise
-        return call.result()
+        return (await _make_call(self._helper.connection(), method, params, on_output)).result()
 
 
 class AsyncShell(_Caller):
@@ -120,8 +150,8 @@ class AsyncShell(_Caller):
 
     async def close(self) -> None:
         """As Shell.close."""
-        self._helper.shut()  # at once, even if this task is being cancelled
-        await asyncio.to_thread(self._helper.close)
+        for connection in self._helper.begin_close():
+            await _make_call(connection, AWAIT_EXIT, "")
 
     async def __aenter__(self) -> AsyncShell:
         try:

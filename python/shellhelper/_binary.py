@@ -1,4 +1,4 @@
-"""Where the helper's binary is, and which version it must be."""
+"""The package's version, and where its helper's binary is."""
 
 import os
 

@@ -1,64 +1,51 @@
-"""A client's helper: how it is launched, and a new one whenever the last has died."""
+"""A client's helper, and a new one whenever the last has died. Like Connection's callers, it takes no lock."""
 
 from __future__ import annotations
 
-import base64
-import os
+import contextlib
 import weakref
 from collections.abc import Mapping, Sequence
 
-from ._binary import find_binary
 from ._connection import Connection
-from ._process import fork_lock
-from ._requests import encode
+from ._launch import Launch
 from ._results import ExecutionError
-
-
-def current_folder() -> str:
-    """Empty if it has been deleted."""
-    try:
-        return os.getcwd()
-    except FileNotFoundError:
-        return ""
 
 
 class Helper:
     def __init__(self, launcher: Sequence[str] | None, ping_timeout: float, settings: Mapping[str, object]) -> None:
-        if launcher is not None and (isinstance(launcher, str) or not launcher):
-            raise ValueError(f'launcher must be a list of words, such as ["ssh", "box", "shellhelper"]: {launcher!r}')
         if not 0 < ping_timeout <= 86400:
             raise ValueError(f"ping_timeout must be above 0 and at most 86400 seconds: {ping_timeout!r}")
-        packed = base64.urlsafe_b64encode(encode(settings).encode()).decode()
-        self._argv = [*(launcher or [find_binary()]), "serve", "--stop-on-eof", "--settings-base64", packed]
-        self._ping_timeout = ping_timeout
-        # A later helper starts as the first did.
-        self._env, self._cwd = dict(os.environ), current_folder()
-        self._connection: Connection | None = None
+        self._launch, self._ping_timeout = Launch(launcher, settings), ping_timeout
+        # Threads that race may each add one. All use the first that is usable, and the others start no process.
+        self._connections: list[Connection] = []
         self._closed = False
 
     def connection(self) -> Connection:
-        if self._connection and self._connection.usable:
-            return self._connection
-        with fork_lock:
+        while True:
+            usable = self._usable()
             if self._closed:
                 raise ExecutionError("This shell is closed, so nothing ran.")
-            if not (self._connection and self._connection.usable):
-                cwd = self._cwd if os.access(self._cwd, os.X_OK) else None
-                self._connection = Connection(self._argv, cwd, self._env, self._ping_timeout)
-                weakref.finalize(self, self._connection.shut)
-            return self._connection
+            if usable:
+                return usable[0]
+            for old in self._connections.copy():
+                if old.gone:
+                    with contextlib.suppress(ValueError):  # Another thread has removed it.
+                        self._connections.remove(old)
+            new = Connection(self._launch, self._ping_timeout)
+            weakref.finalize(self, new.begin_close)
+            self._connections.append(new)
+
+    def _usable(self) -> list[Connection]:
+        return [connection for connection in self._connections.copy() if connection.usable]
 
     @property
     def running(self) -> bool:
-        return bool(self._connection and self._connection.usable)
+        return bool(self._usable())
 
-    def shut(self) -> None:
-        with fork_lock:
-            self._closed = True
-        if self._connection:
-            self._connection.shut()
-
-    def close(self) -> None:
-        self.shut()
-        if self._connection:
-            self._connection.close()
+    def begin_close(self) -> list[Connection]:
+        """Tells the helper to end everything, and returns the connections to wait for."""
+        self._closed = True
+        connections = [connection for connection in self._connections.copy() if not connection.gone]
+        for connection in connections:
+            connection.begin_close()
+        return connections

@@ -7,38 +7,57 @@ import os
 import select
 import signal
 import subprocess
+import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
-from ._results import ExecutionError
-
 _CHUNK = 1 << 16
 _LAST_WAIT = 3.0
 
-# Held while pipes are opened or closed, so that a fork sees all of a process's pipes or none.
-fork_lock = threading.RLock()
+_fork_lock = threading.RLock()
 _running: set[Process] = set()
+
+
+def _no_forks() -> contextlib.AbstractContextManager[object]:
+    """Held while pipes are opened or closed, so that a fork sees all of a process's pipes or none."""
+    # As Python exits, it may have stopped a thread that holds the lock.
+    return contextlib.nullcontext() if sys.is_finalizing() else _fork_lock
 
 
 def _disown_all() -> None:
     """A forked worker that held the pipes would keep the helper alive after the agent's death."""
     while _running:
         _running.pop().disown()
-    fork_lock.release()
+    _fork_lock.release()
 
 
-os.register_at_fork(before=fork_lock.acquire, after_in_parent=fork_lock.release, after_in_child=_disown_all)
+os.register_at_fork(before=_fork_lock.acquire, after_in_parent=_fork_lock.release, after_in_child=_disown_all)
+
+
+class _WakePipe:
+    """It closes with its last reference, so that a thread with no lock never writes to a reused descriptor."""
+
+    ends: tuple[int, ...] = ()
+
+    def __init__(self) -> None:
+        self.ends = self.reader, self.writer = os.pipe()
+        for fd in self.ends:
+            os.set_blocking(fd, False)
+
+    def __del__(self, close: Callable[[int], None] = os.close) -> None:  # As Python exits, os may be gone.
+        for fd in self.ends:
+            close(fd)
 
 
 class Process:
-    """Any thread may call send and end_input, which never block. One thread calls exchange, then finish."""
+    """Any thread may call wake. The rest is for one thread at a time, and only exchange and finish block."""
 
     def __init__(
         self, argv: Sequence[str], cwd: str | None, env: Mapping[str, str], on_stderr: Callable[[bytes], None]
     ) -> None:
-        with fork_lock, contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
+        with _no_forks(), contextlib.ExitStack() as ours, contextlib.ExitStack() as theirs:
 
             def pipe(reader: contextlib.ExitStack, writer: contextlib.ExitStack) -> tuple[int, int]:
                 ends = os.pipe()
@@ -48,52 +67,46 @@ class Process:
                 return ends
 
             self._input = ours.enter_context(contextlib.ExitStack())
-            try:
-                stdin, self._stdin = pipe(theirs, self._input)
-                self._stdout, stdout = pipe(ours, theirs)
-                self._stderr, stderr = pipe(ours, theirs)
-                self._woken, self._wake = pipe(ours, ours)
-                # In a session of its own, the helper does not get the terminal's Ctrl-C.
-                self._child = subprocess.Popen(
-                    argv, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=env, start_new_session=True
-                )
-            except OSError as error:
-                raise ExecutionError(f"Cannot start the shell helper with {argv[0]!r}: {error}") from error
+            stdin, self._stdin = pipe(theirs, self._input)
+            self._stdout, stdout = pipe(ours, theirs)
+            self._stderr, stderr = pipe(ours, theirs)
+            wake_pipe = _WakePipe()
+            # In a session of its own, the helper does not get the terminal's Ctrl-C.
+            self._child = subprocess.Popen(
+                argv, stdin=stdin, stdout=stdout, stderr=stderr, cwd=cwd, env=env, start_new_session=True
+            )
+            self._wake_pipe: _WakePipe | None = wake_pipe
             self._pipes = ours.pop_all()
             _running.add(self)
-        self.inherited = False  # by a forked worker, which must leave it alone
         self._on_stderr = on_stderr
         self._partial: list[bytes] = []
         self._poll = select.poll()
-        for fd in (self._stdout, self._stderr, self._woken):
+        for fd in (self._stdout, self._stderr, wake_pipe.reader):
             self._poll.register(fd, select.POLLIN)
-        self._lock = threading.RLock()  # guards the rest; a finalizer may enter it again
         self._unsent: deque[memoryview] = deque()
-        self._accepting = True
+        self._input_open = True
+
+    def wake(self) -> None:
+        """Makes exchange return."""
+        if pipe := self._wake_pipe:
+            try:
+                os.write(pipe.writer, b".")
+            except BlockingIOError:
+                pass  # A full pipe wakes it too.
 
     def send(self, line: bytes) -> None:
-        with self._lock:
-            if not self._accepting:
-                return
-            # Only a write that cannot be partial is made here, where Ctrl-C could come between its parts.
-            if not self._unsent and len(line) <= select.PIPE_BUF:
-                try:
-                    os.write(self._stdin, line)
-                    return
-                except OSError:
-                    pass
+        if self._input_open:
             self._unsent.append(memoryview(line))
-            self._rouse()
+            if len(self._unsent) == 1:
+                self._write()
 
     def end_input(self) -> None:
-        with self._lock:
-            if self._accepting:
-                self._accepting = False
-                self._rouse()
-
-    def _rouse(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            os.write(self._wake, b".")
+        if self._input_open:
+            self._input_open = False
+            self._unsent.clear()
+            self._write()
+            with _no_forks():
+                self._input.close()
 
     def exchange(self, patience: float) -> list[bytes] | None:
         """Waits for traffic and returns the lines that it completed, or None if the process gave no sign of life.
@@ -106,12 +119,11 @@ class Process:
                 lines = self._read_lines()
             elif fd == self._stderr:
                 self._read_stderr()
-            else:
-                with contextlib.suppress(BlockingIOError):
-                    os.read(self._woken, _CHUNK)
+            elif fd == self._stdin:  # The helper has made room in a full pipe.
                 self._write()
-                if fd == self._stdin:  # it has made room in a full pipe
-                    lines = lines or []
+                lines = lines or []
+            else:
+                os.read(fd, _CHUNK)
         return lines
 
     def _read_lines(self) -> list[bytes]:
@@ -132,47 +144,43 @@ class Process:
             self._poll.unregister(self._stderr)
 
     def _write(self) -> None:
-        with self._lock:
-            try:
-                while self._unsent and self._accepting:
-                    self._unsent[0] = self._unsent[0][os.write(self._stdin, self._unsent[0]) :]
-                    if not self._unsent[0]:
-                        self._unsent.popleft()
-            except BlockingIOError:
-                self._poll.register(self._stdin, select.POLLOUT)
-                return
-            except BrokenPipeError:
-                self._accepting = False
-            with contextlib.suppress(KeyError):
-                self._poll.unregister(self._stdin)
-        if not self._accepting:
-            with fork_lock:
-                self._input.close()
+        try:
+            while self._unsent:
+                self._unsent[0] = self._unsent[0][os.write(self._stdin, self._unsent[0]) :]
+                if not self._unsent[0]:
+                    self._unsent.popleft()
+        except BlockingIOError:
+            self._poll.register(self._stdin, select.POLLOUT)
+            return
+        except BrokenPipeError:
+            self.end_input()
+        with contextlib.suppress(KeyError):
+            self._poll.unregister(self._stdin)
 
     def finish(self, *, kill: bool) -> int:
         """Returns the exit status, once the process is gone."""
         self.end_input()
-        self._write()
         with contextlib.suppress(subprocess.TimeoutExpired):
             self._child.wait(0 if kill else _LAST_WAIT)
-        if self._child.poll() is None:  # not reaped, so its group is still its own
+        if self._child.poll() is None:  # It is not reaped, so its group is still its own.
             with contextlib.suppress(OSError):
-                os.killpg(self._child.pid, signal.SIGKILL)  # a launcher may have the helper as a child
+                os.killpg(self._child.pid, signal.SIGKILL)  # A launcher may have the helper as a child.
         status = self._child.wait()
         # The keepers of a killed helper hold its stderr until they have ended their commands.
         deadline = time.monotonic() + (_LAST_WAIT if status < 0 else 0)
-        last_words = select.poll()
-        last_words.register(self._stderr, select.POLLIN)
-        while last_words.poll(max(0, deadline - time.monotonic()) * 1000) and (data := os.read(self._stderr, _CHUNK)):
+        stderr = select.poll()
+        stderr.register(self._stderr, select.POLLIN)
+        while stderr.poll(max(0, deadline - time.monotonic()) * 1000) and (data := os.read(self._stderr, _CHUNK)):
             self._on_stderr(data)
             if time.monotonic() > deadline:
                 break
-        with fork_lock:
+        with _no_forks():
             _running.discard(self)
+            self._wake_pipe = None
             self._pipes.close()
         return status
 
     def disown(self) -> None:
-        self.inherited = True
-        self._child.returncode = 0  # it is not this process's child to wait for
+        self._wake_pipe = None
+        self._child.returncode = 0  # It is not this process's child to wait for.
         self._pipes.close()

@@ -8,12 +8,24 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ._connection import Call
+from ._call import Call
+from ._compatibility import text_for_model
 from ._helper import Helper
 from ._requests import encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 
 OnOutput = Callable[[str, str], object]
+
+
+def _wait(call: Call, wakeups: queue.SimpleQueue[None], on_output: OnOutput | None) -> None:
+    """Keep this loop out of its caller's try block. In Python 3.12 and 3.13, a signal at a loop's end escapes that."""
+    done = False
+    while not done:
+        wakeups.get()
+        done = call.done
+        if on_output:
+            for stream, data in call.take_output():
+                on_output(stream, data)
 
 
 class _Caller:
@@ -61,7 +73,7 @@ class _Caller:
         try:
             result = self._tool(name, arguments, on_output)
         except ExecutionError as error:
-            return Reply(str(error), error.result, error)
+            return Reply(text_for_model(error), error.result, error)
         return Reply(result.text, result)
 
     def tools(self, format: str = "openai") -> list[dict[str, Any]]:
@@ -72,20 +84,16 @@ class _Caller:
         return to_result(self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
 
     def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
-        news: queue.SimpleQueue[None] = queue.SimpleQueue()
-        call, connection, done = Call(partial(news.put, None)), self._helper.connection(), False
+        wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()
+        call, connection = Call(method, params, partial(wakeups.put, None)), self._helper.connection()
         try:
-            connection.send(call, method, params)
-            while not done:
-                news.get()
-                done = call.done
-                if on_output:
-                    for stream, data in call.take_output():
-                        on_output(stream, data)
-        except BaseException:  # Ctrl-C, or on_output raised
-            connection.cancel(call)
+            connection.send(call)
+            _wait(call, wakeups, on_output)
+        except BaseException:  # A signal handler or on_output raised.
+            call.cancelled = True  # This comes first, because Python runs no signal handler before the next call.
+            connection.send(call)
             while not call.done:
-                news.get()
+                wakeups.get()
             raise
         return call.result()
 
@@ -127,7 +135,8 @@ class Shell(_Caller):
 
     def close(self) -> None:
         """Ends every call, job and session, and returns when their processes are gone."""
-        self._helper.close()
+        for connection in self._helper.begin_close():
+            connection.close()
 
     def __enter__(self) -> Shell:
         return self

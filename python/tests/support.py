@@ -2,8 +2,12 @@
 
 import asyncio
 import inspect
+import json
 import re
+import subprocess
+import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 from shellhelper import AsyncJob, AsyncSession
@@ -85,6 +89,33 @@ class Blocking:
 
     def __exit__(self, *details):
         self.__getattr__("__aexit__")(*details)
+
+
+@contextmanager
+def agent(program, *args):
+    argv = [sys.executable, "-c", "import os, sys, shellhelper\n" + program, *args]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+# No release has these, so each is to any helper what a newer feature is to an older one.
+UNKNOWN_FEATURES = {
+    "setting": None,
+    "method": ("later", {}),
+    "param": ("shell", {"arguments": {"command": "touch ran"}, "later": 1}),
+    "session param": ("session.open", {"later": 1}),
+    "argument": ("shell", {"arguments": {"command": "touch ran", "later": 1}}),
+    "argument left out": ("shell_job", {"arguments": {"action": "stop"}}),
+}
+
+
+def use_unknown_feature(kind, client, **options):
+    with client(**options, later=1 if kind == "setting" else None) as sh:
+        method, params = UNKNOWN_FEATURES[kind]
+        sh._ask(method, json.dumps(params))
 
 
 def code_blocks(page, language="python"):

@@ -4,26 +4,13 @@ import asyncio
 import gc
 import os
 import signal
-import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from support import alive, eventually
+from support import agent, alive, eventually
 
 from shellhelper import AsyncShell, ExecutionError, Shell
-
-
-@contextmanager
-def agent(program, *args):
-    argv = [sys.executable, "-c", "import os, sys, shellhelper\n" + program, *args]
-    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process
-        finally:
-            process.kill()
 
 
 def test_cancelling_a_task_ends_its_command_first(sleeper):

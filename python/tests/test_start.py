@@ -2,16 +2,18 @@
 
 import json
 import os
+import shlex
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
-from support import alive, eventually
+from support import UNKNOWN_FEATURES, alive, eventually, use_unknown_feature
 
-import shellhelper
-from shellhelper import ExecutionError, Shell
+from shellhelper import ExecutionError, Shell, __version__
 
 
 def test_a_keyword_beats_the_file(client):
@@ -60,10 +62,42 @@ def test_a_launchers_children_are_ended_with_it(binary):
     eventually(lambda: not alive(int(Path("child").read_text())))
 
 
-def test_another_version_is_refused(binary):
-    launcher = ["sh", "-c", '"$0" "$@" | sed -u \'s/"version":"[^"]*"/"version":"9.9"/\'', binary]
-    with pytest.raises(ExecutionError, match=f"version 9.9 .* needs {shellhelper.__version__}"):
-        Shell(launcher=launcher)
+def test_the_package_and_its_binary_have_one_version(sh):
+    assert sh.info()["version"] == __version__
+
+
+def rewriting(binary, script):
+    return ["sh", "-c", f'"$0" "$@" | sed -u {shlex.quote(script)}', binary]
+
+
+def test_a_later_release_is_accepted(client, binary):
+    later = 's/"version":"[^"]*","protocol":[0-9]*/"version":"9.9","protocol":9/'
+    notification = '/exit_code/i {"jsonrpc":"2.0","method":"later"}'
+    with client(launcher=rewriting(binary, f'{later};s/"exit_code"/"later":1,&/;{notification}')) as sh:
+        assert (sh.info()["version"], sh.info()["protocol"]) == ("9.9", 9)
+        assert sh.run("echo hi").stdout == "hi\n"
+
+
+def test_a_protocol_before_the_first_is_refused(binary):
+    with pytest.raises(ExecutionError, match=r"protocol 0 .* needs 1 or later"):
+        Shell(launcher=rewriting(binary, 's/"protocol":[0-9]*/"protocol":0/'))
+
+
+@pytest.mark.parametrize("kind", UNKNOWN_FEATURES)
+def test_only_a_helper_behind_a_launcher_is_said_to_be_older(client, binary, kind):
+    with pytest.raises(ExecutionError, match="far side is older"):
+        use_unknown_feature(kind, client, launcher=[binary])
+    with pytest.raises(ExecutionError) as caught:
+        use_unknown_feature(kind, client)
+    assert "older" not in str(caught.value)
+
+
+def test_neither_the_model_nor_a_bad_value_is_told_of_an_older_helper(client, binary):
+    with client(launcher=[binary]) as sh:
+        reply = sh.call_tool("shell", {"cmd": "true"})
+        assert '"cmd"' in reply.text
+        assert "older" not in reply.text
+        assert "older" not in str(sh.call_tool("shell", {"command": "true", "timeout": -1}).error)
 
 
 def test_a_login_greeting_and_a_second_shell_change_nothing(binary):
@@ -91,6 +125,61 @@ def test_a_new_helper_starts_where_the_first_did(tmp_path, monkeypatch):
         monkeypatch.setenv("LATER", "1")
         assert sh.call_tool("shell", {"command": f"kill -{signal.SIGKILL} {sh.info()['pid']}; sleep 100"}).is_error
         assert sh.run('echo "$PWD$LATER"').stdout == f"{tmp_path}\n"
+
+
+def kill_helper(sh):
+    assert sh.call_tool("shell", {"command": f"kill -KILL {sh.info()['pid']}; sleep 100", "cwd": "/"}).is_error
+
+
+@pytest.fixture
+def start(tmp_path, monkeypatch):
+    """The agent's folder. The package's temporary files go in "scratch", beside it."""
+    for name in ("project/my app", "scratch"):
+        (tmp_path / name).mkdir(parents=True)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "scratch"))
+    monkeypatch.chdir(tmp_path / "project/my app")
+    return Path.cwd()
+
+
+@pytest.mark.parametrize("now_a_file", [False, True])
+def test_a_deleted_starting_folder_is_refused_after_a_restart_as_before(client, start, tmp_path, now_a_file):
+    with client() as sh:
+        os.chdir(tmp_path)
+        shutil.rmtree(start.parent)
+        if now_a_file:
+            start.parent.touch(0o755)
+        calls = [{"command": "touch ran"}, {"command": "touch ran", "cwd": "scratch"}]
+        before = [sh.call_tool("shell", call).text for call in calls]
+        kill_helper(sh)
+        after = [sh.call_tool("shell", call) for call in calls]
+        assert [reply.text for reply in after] == before
+        assert [reply.error.code for reply in after] == [-32002, -32002]
+        with pytest.raises(ExecutionError, match="my app"):
+            sh.session()
+        assert sh.run("pwd", cwd="/usr").stdout == "/usr\n"
+        assert sh.run("pwd", cwd="../..").stdout == f"{tmp_path}\n"
+        assert os.listdir("scratch") == []
+
+        start.parent.unlink(missing_ok=True)
+        start.mkdir(parents=True)
+        assert sh.run("pwd; pwd -P").stdout == f"{start}\n" * 2
+
+
+def test_a_deleted_starting_folder_is_refused_behind_a_shell_script(client, binary, start, tmp_path):
+    with client(launcher=["bash", "-c", 'exec "$0" "$@"', binary]) as sh:
+        os.chdir(tmp_path)
+        start.rmdir()
+        kill_helper(sh)
+        assert sh.call_tool("shell", {"command": "true"}).error.code == -32002
+        assert sh.run("pwd", cwd="/usr").stdout == "/usr\n"
+
+
+def test_a_shell_made_in_a_deleted_folder_does_not_follow_the_agent(client, start, tmp_path):
+    start.rmdir()
+    with client() as sh:
+        os.chdir(tmp_path)
+        kill_helper(sh)
+        assert sh.call_tool("shell", {"command": "true"}).error.code == -32002
 
 
 def test_an_agent_in_a_deleted_folder_can_run_commands(tmp_path):

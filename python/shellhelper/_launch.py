@@ -1,0 +1,63 @@
+"""How a helper is started. Each later helper of a client starts as its first did."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import os
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+
+from ._binary import find_binary
+from ._requests import encode
+
+
+def current_folder() -> str:
+    """Empty if it has been deleted."""
+    try:
+        return os.getcwd()
+    except FileNotFoundError:
+        return ""
+
+
+def _can_enter(folder: str) -> bool:
+    return os.path.isdir(folder) and os.access(folder, os.X_OK)
+
+
+class Launch:
+    def __init__(self, launcher: Sequence[str] | None, settings: Mapping[str, object]) -> None:
+        if launcher is not None and (isinstance(launcher, str) or not launcher):
+            raise ValueError(f'launcher must be a list of words, such as ["ssh", "box", "shellhelper"]: {launcher!r}')
+        packed = base64.urlsafe_b64encode(encode(settings).encode()).decode()
+        self.argv = [*(launcher or [find_binary()]), "serve", "--stop-on-eof", "--settings-base64", packed]
+        self.has_launcher = launcher is not None
+        self._env, self._folder = dict(os.environ), current_folder()
+        self._path_worked = _can_enter(self._folder)
+
+    @contextlib.contextmanager
+    def place(self) -> Iterator[tuple[str | None, Mapping[str, str]]]:
+        """Gives the cwd and the variables for a new helper. Leave the block once the helper is ready."""
+        if _can_enter(self._folder):
+            yield self._folder, self._env
+        elif not self._path_worked and current_folder() == self._folder:
+            yield None, self._env  # No path ever led to this folder, but the agent is still in it.
+        else:
+            with tempfile.TemporaryDirectory(prefix="shellhelper-start-", ignore_cleanup_errors=True) as scratch:
+                pwd = _stand_in(self._folder or f"{scratch}/deleted", os.path.abspath(scratch))
+                yield pwd, self._env | {"PWD": pwd}
+
+
+def _stand_in(folder: str, scratch: str) -> str:
+    """Returns a $PWD that makes a helper take a missing folder for its own, without making that folder again.
+
+    No process can start in a missing folder. But the helper accepts any $PWD that leads to where it is, and then
+    shortens each ".." as cd does. For the kernel, SCRATCH/link/../../../FOLDER leads to a folder inside scratch,
+    because the link points that far down. Shortened, it is /FOLDER.
+    """
+    link = os.path.join(scratch, "link")
+    depth = link.count("/")
+    bottom = f"{scratch}/root" + "/down" * depth
+    os.makedirs(bottom)
+    os.makedirs(f"{scratch}/root{folder}", exist_ok=True)
+    os.symlink(bottom, link)
+    return link + "/.." * depth + folder

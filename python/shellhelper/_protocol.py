@@ -1,0 +1,188 @@
+"""JSON-RPC with one helper process, from its start to its end."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import logging
+import time
+from collections import deque
+from typing import Any
+
+from ._call import AWAIT_EXIT, Call
+from ._compatibility import BAD_SETTING_STATUS, OLDER_HELPER, OLDEST_PROTOCOL, may_lack_feature
+from ._launch import Launch
+from ._process import Process
+
+_log = logging.getLogger("shellhelper")
+_STDERR_KEPT = 4000
+_PINGS = 5  # in each ping_timeout
+# A caller that is cancelled while it cleans up still wants the clean-up.
+_NEVER_CANCELLED = ("session.close", AWAIT_EXIT)
+
+
+class _Broken(Exception):
+    """The helper is of no more use. The message completes "The shell helper ..."."""
+
+
+class Protocol:
+    """Any thread may call submit and begin_close. One thread at a time calls serve, which owns all else."""
+
+    def __init__(self, launch: Launch, ping_timeout: float) -> None:
+        self.closing = False
+        self.failure = ""  # Once the helper is gone, this answers every call.
+        self._launch, self._ping_timeout = launch, ping_timeout
+        self._submitted: deque[Call] = deque()
+        self._calls: dict[int, Call] = {}
+        self._ids = itertools.count(1)
+        self._process: Process | None = None
+        self._until_ready = contextlib.ExitStack()
+        self._ready = False  # Requests wait until the helper has said which protocol it speaks.
+        self._kill_grace = 0.0
+        self._stderr = b""
+
+    def submit(self, call: Call) -> None:
+        self._submitted.append(call)
+        if self.failure:  # _fail_calls may have looked at the queue already.
+            call.finish(self.failure)
+        self._wake()
+
+    def begin_close(self) -> None:
+        self.closing = True
+        self._wake()
+
+    def _wake(self) -> None:
+        if self._process:
+            self._process.wake()
+
+    def serve(self, until: Call | None) -> None:
+        """Starts the helper if need be, and returns when it is gone or that call is done."""
+        if self.failure or not (process := self._process or self._start()):
+            return
+        try:
+            self._read_loop(process, until)
+        except EOFError:
+            self._end(process, "")
+        except _Broken as error:
+            self._end(process, str(error))
+        except Exception as error:  # Whatever it is, the calls must not be left waiting.
+            self._end(process, f"sent a line that cannot be used ({error!r:.300})")
+
+    def _start(self) -> Process | None:
+        if self.closing:
+            self._fail_calls("This shell is closed, so nothing ran.")
+            return None
+        try:
+            cwd, env = self._until_ready.enter_context(self._launch.place())
+            self._process = Process(self._launch.argv, cwd, env, self._note_stderr)
+        except Exception as error:
+            failure = f"Cannot start the shell helper with {self._launch.argv[0]!r}: {error}"
+        else:
+            self._ping(self._process)
+            return self._process
+        self._fail_calls(failure)  # This is outside the handler, whose traceback keeps the wake pipe open.
+        return None
+
+    def _read_loop(self, process: Process, until: Call | None) -> None:
+        step, missed = self._ping_timeout / _PINGS, 0
+        due = time.monotonic() + step
+        while not (until and until.done):
+            closing = self.closing  # It is read first, so that each call made before the close is sent.
+            self._send_requests(process)
+            if closing and not self._ready:
+                raise _Broken("was closed")
+            if closing:
+                process.end_input()
+            idle = not (self._calls or closing)
+            lines = process.exchange(max(0, due - time.monotonic()))
+            for line in lines or ():
+                if self._ready:
+                    self._dispatch(json.loads(line))
+                else:
+                    self._check_first_reply(line)
+            # Steps are counted, not time, so that a suspended agent does not blame its helper.
+            if self._ready and (lines is not None or idle):
+                missed, due = 0, time.monotonic() + step
+            elif time.monotonic() >= due:
+                missed, due = missed + 1, time.monotonic() + step
+                if missed >= _PINGS + (self._kill_grace / step if closing else 0):
+                    raise _Broken(f"did not answer for {self._ping_timeout:g} s and was ended")
+                if self._ready:
+                    self._ping(process)
+
+    def _send_requests(self, process: Process) -> None:
+        while self._submitted:
+            call = self._submitted.popleft()
+            if not call.id:
+                call.id = next(self._ids)
+                self._calls[call.id] = call
+        # Every call is looked at, because a second exception can stop a caller just after it has set `cancelled`.
+        for call in list(self._calls.values()):
+            if call.cancelled and not call.cancel_sent and call.method not in _NEVER_CANCELLED:
+                call.cancel_sent = True
+                if call.sent:
+                    process.send(b'{"jsonrpc":"2.0","method":"cancel","params":{"id":%d}}\n' % call.id)
+                else:
+                    self._calls.pop(call.id).finish("Cancelled.")
+            elif not call.sent and self._ready and call.method != AWAIT_EXIT:
+                call.sent = True
+                # The id comes first, where the helper finds it even in a line that is too long.
+                line = f'{{"jsonrpc":"2.0","id":{call.id},"method":"{call.method}","params":{call.params}}}\n'
+                process.send(line.encode())
+
+    def _ping(self, process: Process) -> None:
+        process.send(b'{"jsonrpc":"2.0","id":%d,"method":"info"}\n' % next(self._ids))
+
+    def _note_stderr(self, data: bytes) -> None:
+        self._stderr = (self._stderr + data)[-_STDERR_KEPT:]
+        if self._ready:
+            _log.warning("%s", data.decode(errors="replace").rstrip())
+
+    def _check_first_reply(self, line: bytes) -> None:
+        try:
+            info = json.loads(line[max(0, line.find(b'{"id":')) :])["result"]
+        except (ValueError, TypeError, KeyError):  # It is a login script's greeting, which may lack its last newline.
+            self._note_stderr(line + b"\n")
+            return
+        if info["protocol"] < OLDEST_PROTOCOL:
+            raise _Broken(
+                f"speaks protocol {info['protocol']} and this package needs {OLDEST_PROTOCOL} or later. It was ended"
+            )
+        self._until_ready.close()
+        self._kill_grace, self._ready = info["settings"]["kill_grace"], True
+
+    def _dispatch(self, message: dict[str, Any]) -> None:
+        if message.get("method") == "output":
+            output = message["params"]
+            self._calls[output["id"]].add_output(output["stream"], output["data"])
+        elif "method" in message:
+            pass  # A later protocol may add notifications.
+        elif call := self._calls.get(int(message["id"])):  # A ping has no call.
+            if self._launch.has_launcher and "error" in message and may_lack_feature(message["error"]):
+                message["error"]["message"] += OLDER_HELPER
+            del self._calls[call.id]
+            call.finish(message)
+
+    def _end(self, process: Process, fault: str) -> None:
+        """Waits for the helper to exit, or kills it if there is a fault, and tells each call why."""
+        why = "was closed" if self.closing else fault
+        self.closing = True
+        status = process.finish(kill=bool(fault))
+        why = why or (f"was killed by signal {-status}" if status < 0 else f"exited with status {status}")
+        if self._ready:
+            why += ". The command may have partly run and was not repeated, so check its effects before you retry"
+        else:
+            why += " before it was ready, so nothing ran"
+        failure = f"The shell helper {why}.\n{self._stderr.decode(errors='replace')}".strip()
+        if self._launch.has_launcher and not self._ready and status == BAD_SETTING_STATUS:
+            failure += OLDER_HELPER
+        self._fail_calls(failure)
+
+    def _fail_calls(self, failure: str) -> None:
+        self._until_ready.close()
+        self.failure = failure
+        for call in (*self._calls.values(), *self._submitted.copy()):
+            call.finish(failure)
+        self._calls.clear()
+        self._submitted.clear()
