@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -11,6 +12,11 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 GOLANGCI_LINT = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0"
+APIDIFF = "golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f"
+RELEASE = "7f77d2d"  # 0.1.0
+PUBLIC_GO_PACKAGES = ["rpc", "schema", "validate"]
+QUICK_FEATURES = ["arguments.feature", "commands.feature"]
+QUICK_PYTHON_TESTS = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
 PLATFORMS = [{"GOOS": system, "GOARCH": cpu} for system in ("linux", "darwin") for cpu in ("amd64", "arm64")]
 FUZZ_TARGETS = {"./rpc": "FuzzLines", "./validate": "FuzzValidator", "./internal/explain": "FuzzClean"}
 LEAST_COVERAGE = 97
@@ -44,16 +50,23 @@ def binary(session: nox.Session, name: str = "shellhelper", *flags: str) -> dict
     return {"SHELLHELPER_BINARY": path}
 
 
+def unit_packages(session: nox.Session) -> list[str]:
+    return [name for name in output(session, "go", "list", "./...").split() if name != "shellhelper/features"]
+
+
+def ruff_and_gofmt(session: nox.Session) -> None:
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    folders = output(session, "go", "list", "-f", "{{.Dir}}", "./...").splitlines()
+    if unformatted := output(session, "gofmt", "-l", *folders):
+        session.error(f"gofmt would change:\n{unformatted}")
+
+
 @nox.session
 def lint(session: nox.Session) -> None:
     """Run gofmt, golangci-lint and ruff, and build and vet each platform."""
     install(session, "lint")
-    session.run("ruff", "check")
-    session.run("ruff", "format", "--check")
-    if unformatted := output(
-        session, "gofmt", "-l", *output(session, "go", "list", "-f", "{{.Dir}}", "./...").split("\n")[:-1]
-    ):
-        session.error(f"gofmt would change:\n{unformatted}")
+    ruff_and_gofmt(session)
     go(session, "mod", "tidy", "-diff")
     for platform in PLATFORMS:
         go(session, "build", "-o", os.devnull, "./cmd/shellhelper", CGO_ENABLED="0", **platform)
@@ -72,7 +85,7 @@ def type_check(session: nox.Session) -> None:
 @nox.session(python=False)
 def go_tests(session: nox.Session) -> None:
     """Run the Go unit tests under the race detector."""
-    packages = [name for name in output(session, "go", "list", "./...").split() if name != "shellhelper/features"]
+    packages = unit_packages(session)
     counts = emptied(BUILD / "coverage" / "unit")
     go(session, "test", "-race", "-count=1", *COVER, *packages, "-args", f"-test.gocoverdir={counts}")
 
@@ -107,6 +120,38 @@ def coverage_report(session: nox.Session) -> None:
     session.log(f"Go coverage is {covered:.1f}%. To see it: go tool cover -html {profile}")
     if covered < LEAST_COVERAGE:
         session.error(f"That is under {LEAST_COVERAGE}%.")
+
+
+@nox.session(default=False)
+def quick(session: nox.Session) -> None:
+    """Run the fast checks, the short unit tests, and a slice of the scenarios and of the Python tests."""
+    install(session, "quick")
+    ruff_and_gofmt(session)
+    go(session, "vet", "./...")
+    go(session, "test", "-short", *unit_packages(session))
+    helper = binary(session)
+    go(session, "test", "-count=1", "./features", f"-features={','.join(QUICK_FEATURES)}", **helper)
+    session.run("pytest", "-q", *QUICK_PYTHON_TESTS, env=helper)
+
+
+@nox.session(default=False)
+def compatibility(session: nox.Session) -> None:
+    """Build release 0.1.0 from git history, and check that its programs, files and helper work with today's code."""
+    install(session, "test")
+    go(session, "install", APIDIFF, GOBIN=session.bin)
+    # Outside the checkout, no other check takes the release's files for ours.
+    with tempfile.TemporaryDirectory() as release:
+        session.run("git", "archive", f"--output={release}/source.tar", RELEASE, external=True)
+        with session.chdir(release):
+            session.run("tar", "-xf", "source.tar", external=True)
+            go(session, "build", "./cmd/shellhelper", CGO_ENABLED="0")
+            for package in PUBLIC_GO_PACKAGES:
+                session.run("apidiff", "-w", f"{package}.api", f"./{package}")
+        for package in PUBLIC_GO_PACKAGES:
+            if broken := output(session, "apidiff", "-incompatible", f"{release}/{package}.api", f"./{package}"):
+                session.error(f"Programs that import {package} would break:\n{broken}")
+        env = binary(session) | {"SHELLHELPER_RELEASE": release}
+        session.run("pytest", "python/tests/optional/test_compatibility.py", *session.posargs, env=env)
 
 
 @nox.session(default=False, python=False)
