@@ -46,15 +46,23 @@ const (
 	posixFD = 3
 	bashFD  = 27
 
-	// The blank keeps eval from taking a command that starts with a dash for an option.
-	evalCommand = `eval " $__command"`
-	// The empty quotes keep `pkill -f dev` from matching.
-	posixLoader = `. /de''v/fd/3;read -r __ <&3||:;exec 3<&-;` + evalCommand
-	bashLoader  = `IFS= read -rd '' -u27 __;eval "$__";` + evalCommand
+	// The empty quotes keep `pkill -f dev` from matching. The blank keeps eval from taking a command
+	// that starts with a dash for an option.
+	posixLoader = `. /de''v/fd/3;read -r __ <&3||:;exec 3<&-;eval " $__command"`
+	// Bash may have inherited aliases and functions with the names of its builtins.
+	bashLoader = `IFS= \builtin read -rd '' -u27 __;\builtin eval "$__";\builtin eval -- "$__command"`
+	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
+	// Under allexport, the command's text would go into the environment of every child.
+	bashReadCommand = `IFS= \builtin read -rd '' -u27 __command || \builtin :
+\builtin export -n __ __command
+\command exec 27<&-
+`
 )
 
 // IsLoader reports whether a process's command line is that of a shell that we started.
-func IsLoader(commandLine string) bool { return strings.Contains(commandLine, evalCommand) }
+func IsLoader(commandLine string) bool {
+	return strings.Contains(commandLine, posixLoader) || strings.Contains(commandLine, bashLoader)
+}
 
 // Load returns the script that runs command.
 func (s Shell) Load(command string, o Options) Script {
@@ -76,8 +84,7 @@ func (s Shell) Load(command string, o Options) Script {
 		text := "\n" + setUp + "__command=" + Quote(command) + "\n"
 		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1}
 	}
-	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
-	text := setUp + "IFS= \\builtin read -rd '' -u27 __command || \\builtin :\n\\command exec 27<&-\n\x00" + command
+	text := setUp + bashReadCommand + "\x00" + command
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
 	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text))}
 }

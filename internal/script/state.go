@@ -4,20 +4,24 @@ import (
 	"strings"
 )
 
-// callReporter closes stderr to hide itself from set -x. The && keeps the status, which __report
-// passes on, from firing an ERR trap.
-const callReporter = `{ __report $? && :;} 2>&-`
+// callReporter closes both outputs to hide itself from set -x and DEBUG traps. The && keeps the
+// status, which __report passes on, from firing an ERR trap.
+const callReporter = `{ __report "$?" && :;} >&- 2>&-`
 
 // reporter defines the function that writes a shell's state once, after the command or when the
 // command exits. It uses only builtins, and ends each part with a NUL.
 func (s Shell) reporter(path string) string {
+	// The command's functions must not stand in for the builtins that are used here.
+	prepare := `unset -f builtin command return trap`
 	parts := `command pwd; command printf '\0'; export -p; command printf '\0\0'`
 	if s.Bash {
-		parts = `builtin pwd; builtin printf '\0'; builtin export -p; builtin printf '\0'; builtin export -pf; builtin printf '\0'`
+		// What a trap prints would land in the report, and an exported __report would replace the next call's.
+		prepare += `; trap - DEBUG RETURN; builtin export -nf __report`
+		parts = `builtin pwd; builtin printf '\0'; builtin export -p; builtin printf '\0'; builtin declare -fx; builtin printf '\0'`
 	}
 	// A command may have lowered its limit on the size of files, and that signal would replace its status.
 	return `__report() {
-	case ${__reported-} in '') trap '' XFSZ; { ` + parts + `; } >>` + Quote(path) + `;; esac
+	case ${__reported-} in '') ` + prepare + `; trap '' XFSZ; { ` + parts + `; } >>` + Quote(path) + `;; esac
 	__reported=1
 	return "$1"
 }
