@@ -1,0 +1,106 @@
+"""Commands give the same output and status through the helper as under a plain `bash -c` or `dash -c`."""
+
+import re
+import shutil
+import signal
+import subprocess
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pytest
+from support import ROOT
+
+from shellhelper import ExecutionError, Shell
+
+SHELLS = ("bash", "dash")
+KINDS = ("plain", "persistent")
+CONTROLS = {0x2400 + byte: byte for byte in range(1, 32)} | {ord("␡"): 127, ord("↵"): 10}
+# This difference shows in nearly every message, so it is taken out of the output and marks no command.
+EVERYWHERE = "messages"
+
+
+@dataclass
+class Case:
+    command: str
+    env: dict = field(default_factory=dict)
+    differs: dict = field(default_factory=dict)  # the name of a difference, by kind of session and shell
+
+
+def read_cases():
+    cases = []
+    for line in Path(__file__).with_name("differential.txt").read_text("utf-8").split("\n"):
+        if setting := re.fullmatch(r" +env: (.+?)=(.*)", line):
+            cases[-1].env[setting[1]] = setting[2]
+        elif mark := re.fullmatch(r" +differs: (\S+) in (.+)", line):
+            for *kinds, shell in map(str.split, mark[2].split(",")):
+                assert shell in SHELLS, line
+                assert set(kinds) <= set(KINDS), line
+                cases[-1].differs |= {(kind, shell): mark[1] for kind in kinds or KINDS}
+        elif line and not line.startswith("## "):
+            assert not line.startswith(" "), line
+            cases.append(Case(line.translate(CONTROLS)))
+    return cases
+
+
+def emptied(folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    return folder
+
+
+def run_directly(shell, case, folder, env):
+    done = subprocess.run(
+        [shell, "-c", "--", case.command.encode()],
+        cwd=emptied(folder),
+        env=env | case.env,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        start_new_session=True,
+        timeout=60,
+    )
+    status = done.returncode if done.returncode >= 0 else signal.Signals(-done.returncode).name
+    return done.stdout.decode(), done.stderr.decode(), status
+
+
+def run_in_session(helper, kind, case, folder):
+    with helper.session(cwd=emptied(folder), env=case.env, persistent=kind == "persistent") as session:
+        try:
+            result = session.run(case.command, timeout=60)
+        except ExecutionError as error:
+            return "", str(error), error.code
+    return result.stdout, result.stderr, result.signal or result.exit_code
+
+
+def without_origin(result):
+    """Drops the `eval: ` or `-c: ` with which a shell's message says where the text came from."""
+    stdout, stderr, status = result
+    return stdout, re.sub(r"(?m)^(bash: |dash: \d+: )(eval|-c): ", r"\1", stderr), status
+
+
+@pytest.mark.parametrize("shell", SHELLS)
+def test_commands_differ_only_as_listed(shell, tmp_path):
+    (tmp_path / "startup").write_text('eval "$STARTUP"\n')
+    folder, wrong, messages_differ = emptied(tmp_path / "work"), [], False
+    with Shell(shell=shell, env_deny=["*"], env_allow=["PATH", "HOME"]) as helper:
+        given = helper.run("cat /proc/$$/environ; :", cwd=folder).stdout
+        env = dict(entry.split("=", 1) for entry in given.split("\0")[:-1])
+        for case in read_cases():
+            expected = run_directly(shell, case, folder, env)
+            for kind in KINDS:
+                actual = run_in_session(helper, kind, case, folder)
+                same, listed = without_origin(actual) == without_origin(expected), case.differs.get((kind, shell))
+                messages_differ |= same and actual != expected
+                if same and listed:
+                    wrong.append(f"{kind} {case.command!r} {case.env} no longer shows the difference {listed}")
+                elif not same and not listed:
+                    wrong.append(f"{kind} {case.command!r} {case.env}\n  gives {actual}\n  not   {expected}")
+    assert not wrong, "\n".join(wrong)
+    assert messages_differ, f"no command shows the difference {EVERYWHERE}"
+
+
+def test_the_page_lists_the_differences_that_commands_show():
+    cases = read_cases()
+    shown = {name for case in cases for name in case.differs.values()} | {EVERYWHERE}
+    rows = re.findall(r"(?m)^\| \*\*(\S+)\*\* \|", (ROOT / "docs/differences.md").read_text("utf-8"))
+    assert sorted(rows) == sorted(shown)
+    assert len(cases) >= 200
