@@ -4,7 +4,6 @@ package features
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strconv"
 
@@ -36,7 +35,12 @@ func (w *world) hostSteps() steps {
 		},
 
 		"the host waits until no command is running": func() error {
-			return eventually(func() error { return errors.Join(w.call("info", ""), w.resultHas(`{"running":0}`)) })
+			return retry(func() error {
+				if err := cmp.Or(w.call("info", ""), w.endsAs("succeeds")); err != nil || w.values["running"] == "0" {
+					return err
+				}
+				return fmt.Errorf("%w: %s are running", errNotYet, w.values["running"])
+			})
 		},
 
 		"a session NAME(?: with CODE)?":      w.openSession,

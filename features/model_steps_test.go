@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"time"
 
 	"github.com/cucumber/godog"
 )
@@ -22,13 +23,11 @@ func (w *world) modelSteps() steps {
 		"the model runs CODE in the background( on a terminal)?": func(command, terminal string) error {
 			return w.callTool("shell", w.arguments(command, fmt.Sprintf(`,"background":true,"tty":%t`, terminal != "")))
 		},
-		"the model calls (shell|shell_job) with CODE":                                         w.callTool,
-		"the model calls (shell|shell_job) COUNT times with CODE(?:, and each (is stopped))?": w.callOften,
-		"the model runs CODE in the background until a call fails":                            w.fill,
-		"the call and its job, if any, print CODE":                                            w.printsInAll,
-		"the model runs CODE until the text says CODE": func(command, words string) error {
-			return eventually(func() error { return errors.Join(w.callTool("shell", w.arguments(command, "")), w.says("says", words)) })
-		},
+		"the model calls (shell|shell_job) with CODE":                                                      w.callTool,
+		"the model calls (shell|shell_job) COUNT times with CODE(?:, and each (is stopped|cannot start))?": w.callOften,
+		"the model runs CODE in the background until a call fails":                                         w.fill,
+		"the call and its job, if any, print CODE":                                                         w.printsInAll,
+		"the model runs CODE until the text says CODE":                                                     w.runUntil,
 		"the model starts CODE(?: as NAME)?": func(command, name string) error {
 			return w.request(name, "shell", w.params(w.arguments(command, "")))
 		},
@@ -99,53 +98,81 @@ func (w *world) printsInAll(pattern string) error {
 	return has(printed, pattern)
 }
 
-// withEnoughTime repeats an attempt with twice the time until its limit finds the command where the
-// scenario wants it, which on a busy machine takes longer.
+// withEnoughTime repeats an attempt with twice the time while its limit comes too early, as it may on a busy machine.
 func withEnoughTime(attempt func(seconds string) error) (err error) {
-	for seconds := 0.5; seconds <= 16; seconds *= 2 {
-		if err = attempt(strconv.FormatFloat(seconds, 'f', -1, 64)); err == nil {
+	for limit := time.Second / 2; limit < patience; limit *= 2 {
+		if err = attempt(strconv.FormatFloat(limit.Seconds(), 'f', -1, 64)); !errors.Is(err, errNotYet) {
 			break
 		}
 	}
 	return err
 }
 
+// timeOut watches the system during the call. So it is not the reply that decides whether the
+// command had settled in time, and a reply that misses a settled process fails at once.
 func (w *world) timeOut(command, terminal, name, state string) error {
-	more := ""
-	if terminal != "" {
-		more = `,"tty":true`
-	}
 	return withEnoughTime(func(seconds string) error {
-		if err := w.callTool("shell", w.arguments(command, more+`,"timeout":`+seconds)); err != nil {
+		limit, _ := time.ParseDuration(seconds + "s")
+		deadline := time.Now().Add(limit) // The helper's own is later.
+		more := `,"timeout":` + seconds
+		if terminal != "" {
+			more += `,"tty":true`
+		}
+		if err := w.request("", "shell", w.params(w.arguments(command, more))); err != nil {
 			return err
 		}
-		starting := state != "computing" && state != "…" && has(w.answer.result, `{"processes":[{"state":"computing"}]}`) == nil
-		return errors.Join(
-			w.endsAs("is stopped"), expect(!starting, "a process was still starting"),
-			w.resultHas(fmt.Sprintf(`{"cause":"timeout","processes":[{"name":%q,"state":%q}]}`, name, state)))
+		settled := w.settlesBy(deadline, name, state)
+		if err := errors.Join(w.endsAs("is stopped"), w.resultHas(`{"cause":"timeout"}`)); err != nil {
+			return err
+		}
+		if !settled {
+			return fmt.Errorf("%w: no %s had settled after %s s, and the text is %q", errNotYet, name, seconds, w.answer.text)
+		}
+		return w.resultHas(fmt.Sprintf(`{"processes":[{"name":%q,"state":%q}]}`, name, state))
 	})
 }
 
 // endEarly repeats the call until the machine is quick enough for the 0.2 s that it watches.
 func (w *world) endEarly(command string) error {
-	return eventually(func() error {
-		if err := w.callTool("shell", w.arguments(command, `,"background":true`)); err != nil {
+	return retry(func() error {
+		if err := w.callTool("shell", w.arguments(command, `,"background":true`)); err != nil || w.answer.result["cause"] != "running" {
 			return err
 		}
-		if w.answer.result["cause"] != "running" {
-			return nil
+		if seconds, _ := w.answer.result["duration"].(float64); seconds < 0.2 {
+			return fmt.Errorf("it became a job after only %v s", seconds)
 		}
-		return errors.Join(errors.New("it became a job"), w.callJob("wait", ""))
+		return cmp.Or(w.callJob("stop", ""), fmt.Errorf("%w: it became a job", errNotYet))
+	})
+}
+
+// runUntil repeats a command while its text lacks words that depend on something else's progress.
+func (w *world) runUntil(command, words string) error {
+	return retry(func() error {
+		if err := cmp.Or(w.callTool("shell", w.arguments(command, "")), w.endsAs("succeeds")); err != nil {
+			return err
+		}
+		if err := w.says("says", words); err != nil {
+			return fmt.Errorf("%w: %w", errNotYet, err)
+		}
+		return nil
 	})
 }
 
 // spendBudget needs the last call to show some output.
 func (w *world) spendBudget(calls *godog.Table) error {
 	return withEnoughTime(func(seconds string) error {
-		err := w.openSession("spent", `{"budget":`+seconds+"}")
-		for _, row := range calls.Rows {
-			err = errors.Join(err, w.callTool(row.Cells[0].Value, row.Cells[1].Value))
+		if err := w.openSession("spent", `{"budget":`+seconds+"}"); err != nil {
+			return err
 		}
-		return errors.Join(err, w.resultHas(`{"cause":"budget","stdout":"…"}`))
+		for _, row := range calls.Rows {
+			if err := w.callTool(row.Cells[0].Value, row.Cells[1].Value); err != nil {
+				return err
+			}
+		}
+		tooLate := w.endsAs("cannot start") == nil && w.says("says", "budget is spent") == nil
+		if tooLate || w.resultHas(`{"cause":"budget","stdout":""}`) == nil {
+			return fmt.Errorf("%w: the text is %q", errNotYet, w.answer.text)
+		}
+		return w.resultHas(`{"cause":"budget","stdout":"…"}`)
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -102,6 +103,28 @@ func (w *world) named(name string) []process {
 	return slices.DeleteFunc(w.processes(), func(p process) bool { return p.name != name })
 }
 
+// settlesBy reports whether, before deadline, the command had a process called name and had stopped
+// changing. Unless the wanted state lets it compute, none of its processes may be running.
+func (w *world) settlesBy(deadline time.Time, name, state string) bool {
+	mayRun := state == "computing" || state == "…"
+	var before []process
+	for {
+		now := slices.DeleteFunc(w.processes(), process.isOurs)
+		if time.Now().After(deadline) {
+			return false
+		}
+		named := slices.ContainsFunc(now, func(p process) bool { return p.name == name && (state != "stopped" || p.state == "T") })
+		running := slices.ContainsFunc(now, func(p process) bool { return p.state == "R" || p.state == "D" })
+		if named && (mayRun || !running && slices.Equal(now, before)) {
+			return true
+		}
+		before = now
+		time.Sleep(50 * time.Millisecond)
+	}
+}
+
+func (p process) isOurs() bool { return p.name == "shellhelper" || p.name == "shellkeeper" }
+
 func expectNone(left []process) error { return expect(len(left) == 0, "these are left: %v", left) }
 
 // nothingLeft lets the helper and its keepers stay, but no zombie of theirs.
@@ -109,8 +132,7 @@ func (w *world) nothingLeft() error {
 	var left []process
 	for _, pid := range pids() {
 		p := readProcess(pid)
-		ours := p.name == "shellhelper" || p.name == "shellkeeper"
-		if !ours && (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) {
+		if !p.isOurs() && (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) {
 			left = append(left, p)
 		}
 	}

@@ -22,7 +22,8 @@ const patience = 15 * time.Second
 // A world is one scenario's folder, helper and latest call.
 type world struct {
 	bin, root, work string
-	launch, flags   string // how the helper is started
+	launch, flags   string   // how the helper is started
+	denied          []uint32 // system calls that fail in the helper and all below it
 	helper          *helper
 	session         string
 	values          map[string]string // for {{name}}
@@ -98,7 +99,19 @@ func (w *world) expand(text string) string {
 	})
 }
 
-// eventually polls until check passes, and otherwise returns its last error.
+// errNotYet marks an attempt whose precondition was not reached. No other attempt is repeated.
+var errNotYet = errors.New("not yet")
+
+// retry repeats an attempt for as long as it returns errNotYet.
+func retry(attempt func() error) (err error) {
+	_ = eventually(func() error {
+		err = attempt()
+		return expect(!errors.Is(err, errNotYet), "not yet")
+	})
+	return err
+}
+
+// eventually polls until check passes, and otherwise returns its last error. It is for a check that only looks.
 func eventually(check func() error) error {
 	for began := time.Now(); ; time.Sleep(10 * time.Millisecond) {
 		if err := check(); err == nil || time.Since(began) > patience {
