@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -44,7 +45,9 @@ func (s *State) Keep(plan run.Plan, report string) bool {
 		return false
 	}
 	before := s.Place()
-	next := Place{Dir: reported.Dir, Env: reported.Env, Restore: reported.Restore}
+	// Under set -P, pwd fails in a folder that has been deleted. The next command is still meant for that folder.
+	dir := filepath.Clean(cmp.Or(reported.Dir, reported.Env["PWD"]))
+	next := Place{Dir: dir, Env: reported.Env, Restore: reported.Restore}
 	if next.Dir == plan.Dir || !filepath.IsAbs(next.Dir) { // A call's own cwd does not carry over.
 		next.Dir = before.Dir
 	}
