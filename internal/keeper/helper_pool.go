@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -38,6 +39,9 @@ type Pool struct {
 	// opening lets one goroutine at a time open descriptors. The kernel makes all others wait while it
 	// grows their table, and each would need a thread to wait in.
 	opening sync.Mutex
+	// starting is read-locked by each call that is getting a keeper, and locked by retryAlone.
+	starting      sync.RWMutex
+	failedRetries atomic.Int64
 
 	mu    sync.Mutex // guards the rest, and is held while reaping, so that a pid in alive is never reused
 	alive map[int]*handle

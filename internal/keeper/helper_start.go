@@ -33,10 +33,15 @@ type Command struct {
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
 	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, readyAt: c.Script.ReadyAt}
+	p.starting.RLock()
 	theirs, failure := t.open(c)
 	defer closeFiles(theirs[:]...)
 	if failure == nil {
 		failure = t.awaitKeeper(ctx)
+	}
+	p.starting.RUnlock()
+	if failure != nil && failure.Reason == processLimit {
+		failure = t.retryAlone(ctx, failure)
 	}
 	if failure == nil {
 		failure = t.startShell(ctx, c, t.descriptors(theirs))
@@ -61,10 +66,37 @@ func (t *Tree) open(c Command) (theirs [3]*os.File, failure *outcome.StartError)
 	if err := t.Streams.open(c, &theirs); err != nil {
 		return theirs, systemFault("open the command's pipes or terminal", err)
 	}
+	return theirs, t.takeKeeper()
+}
+
+// takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
+func (t *Tree) takeKeeper() (failure *outcome.StartError) {
 	if t.keeper = t.pool.takeIdle(); t.keeper == nil {
 		t.keeper, failure = t.pool.spawn()
 	}
-	return theirs, failure
+	return failure
+}
+
+// retryAlone tries once more for a keeper, while no other is starting. Keepers that start together
+// near the limit on processes can each get some of their threads, so that none gets all.
+func (t *Tree) retryAlone(ctx context.Context, failure *outcome.StartError) *outcome.StartError {
+	p := t.pool
+	failedBefore := p.failedRetries.Load()
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.failedRetries.Load() != failedBefore { // A call ahead of this one has just found no room.
+		return failure
+	}
+	p.opening.Lock()
+	failure = t.takeKeeper()
+	p.opening.Unlock()
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	if failure != nil {
+		p.failedRetries.Add(1)
+	}
+	return failure
 }
 
 func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"errors"
 	"os"
 	"syscall"
 
@@ -61,6 +62,9 @@ func checkFolder(dir string) *outcome.StartError {
 func whyNoShell(dir string, err error) *outcome.StartError {
 	if failure := systemFault("start a process", err); failure.Fault == outcome.Shortage {
 		return failure
+	}
+	if errors.Is(err, unix.EBADF) { // The number of the script's descriptor is over the limit.
+		return &outcome.StartError{Fault: outcome.Unsupported, Reason: "the limit on open files (ulimit -n) is too low"}
 	}
 	if failure := checkFolder(dir); failure != nil {
 		return failure
