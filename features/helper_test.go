@@ -61,7 +61,7 @@ func (w *world) start() (err error) {
 	}
 	defer log.Close()
 	h.cmd.Stdin, h.cmd.Stdout, h.cmd.Stderr = in, out, log
-	if err := h.cmd.Start(); err != nil {
+	if err := startWithout(w.denied, h.cmd); err != nil {
 		return err
 	}
 	w.helper = h

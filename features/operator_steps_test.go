@@ -39,22 +39,9 @@ func (w *world) operatorSteps() steps {
 		"soon the check CODE passes": func(script string) error {
 			return eventually(func() error { return w.check(script) })
 		},
-		"the helper has a disk of COUNT KiB at NAME": func(size int, dir string) error {
-			return w.mount(dir, fmt.Sprintf(`mount -t tmpfs -o size=%dk tmpfs "$0"`, size))
-		},
-		// Nobody answers on the descriptor. It closes when the helper exits, which frees whatever still waits.
-		"the helper has a disk that hangs at NAME": func(dir string) error {
-			return w.mount(dir, `exec 9<>/dev/fuse && mount -i -t fuse -o fd=9,rootmode=40000,user_id=0,group_id=0 hung "$0"`)
-		},
 		"the model starts CODE COUNT times":  w.startOften,
 		"COUNT calls are answered with CODE": w.awaitLatest,
 	}
-}
-
-// mount has the helper started in a mount namespace of its own, after script has mounted dir, its $0.
-func (w *world) mount(dir, script string) error {
-	w.launch = fmt.Sprintf(`exec unshare -m sh -c '%s && exec shellhelper serve "$@"' %s`, script, w.path(dir))
-	return os.MkdirAll(w.path(dir), 0o700)
 }
 
 func (w *world) startOften(command string, times int) error {

@@ -88,6 +88,41 @@ Feature: State that persists
     When the model runs `echo $PWD $COLOUR`
     Then the result has `{"text": "{{work}} red\n"}`
 
+  Scenario Outline: Under <shell>, a command for a deleted folder runs nowhere else: <first>; <second>; <more>
+    Given the settings `--shell <shell>`
+    And the operator has run `mkdir -p project/build; touch project/source`
+    And a session "state" with `{"persistent": true, "cwd": "project"}`
+    And the model runs `<first>`
+    And the model runs `<second>`
+    When the model calls shell with `{"command": "rm -rf ./*", <more>}`
+    Then the call cannot start
+    And the text says `can no longer be entered…now in "{{work}}/project"`
+    And the check `test -e project/source` passes
+    When the model runs `ls`
+    Then the result has `{"stdout": "…source\n"}`
+
+    Examples:
+      | shell | first    | second                           | more               |
+      | bash  | cd build | rm -r ../build                   | "timeout": 10      |
+      | dash  | cd build | rm -r ../build                   | "timeout": 10      |
+      | bash  | true     | cd build; rm -r ../build         | "timeout": 10      |
+      | dash  | true     | cd build; rm -r ../build         | "timeout": 10      |
+      | bash  | true     | set -P; cd build; rm -r ../build | "timeout": 10      |
+      | bash  | true     | cd build; rm -r ../build; cd .   | "timeout": 10      |
+      | bash  | true     | cd build; mv ../build ../old     | "timeout": 10      |
+      | bash  | cd build | rm -r ../build                   | "cwd": "."         |
+      | bash  | cd build | rm -r ../build                   | "cwd": "objects"   |
+      | bash  | cd build | rm -r ../build                   | "background": true |
+
+  Scenario: A call that had to wait for its turn says so
+    Given a session "state" with `{"persistent": true}`
+    And the model starts `cat gate; sleep 1.2`
+    And the model starts `true` as "queued"
+    And the host calls "info"
+    When the gate is opened
+    Then the call "queued" is answered
+    And the text says `first waited…for earlier calls…did not count against its timeout`
+
   Scenario: A call's own cwd, a terminal's variables and a job's changes do not carry over
     Given a session "state" with `{"persistent": true, "env": {"TERM": "xterm"}}`
     When the model calls shell with `{"command": "true", "cwd": "..", "tty": true}`

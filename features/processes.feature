@@ -81,6 +81,8 @@ Feature: Nothing is left behind
       | tail -n 5 |
       | grep ERR  |
       | sort -r   |
+      | sort --numeric-sort |
+      | sort -to  |
 
   Scenario Outline: No other reader gets to act on half its input: <reader>
     When `(echo half; sleep 100) | <reader>` times out while "sleep" is in the state "sleeping"
@@ -91,6 +93,8 @@ Feature: Nothing is left behind
       | xargs sh -c 'echo >acted'  |
       | tail -n 5 >acted           |
       | sort -o acted              |
+      | sort -no acted             |
+      | sort --output=acted        |
 
   Scenario: A filter whose input never ends still gets SIGTERM
     When `cat <>gate` times out while "cat" is in the state "input"
@@ -169,6 +173,59 @@ Feature: Nothing is left behind
     When the model runs `seq 100000`
     And a "shellkeeper" is running
     Then the check `test -s {{stdout_file}}` passes
+
+  Scenario Outline: A persistent call keeps its state while a keeper retires, <where>
+    Given the system denies <denied>
+    And a session "state" with `{"persistent": true}`
+    And the model starts `cat gate; export COLOUR=red` as "under way"
+    And a "cat" is running
+    And a session "other"
+    And the model starts `until test -e go; do sleep 0.05; done` 2 times
+    And 3 "shellkeeper" are running
+    And the operator has run `touch go`
+    When 2 "shellkeeper" are running
+    And the gate is opened
+    And the call "under way" is answered
+    And the host turns to the session "state"
+    And the model runs `echo $COLOUR`
+    Then the result has `{"text": "red\n"}`
+
+    Examples:
+      | where                 | denied       |
+      | with files in memory  | nothing      |
+      | with files in TMPDIR  | memfd_create |
+
+  Scenario Outline: A keeper leaves a living helper's files alone when <event>
+    Given the model runs `seq 100000`
+    When <event>
+    And 0 "shellkeeper" are running
+    Then the check `test -s {{stdout_file}}` passes
+    When the model runs `echo next`
+    Then the result has `{"stdout": "next\n"}`
+
+    Examples:
+      | event                                      |
+      | the keeper's link breaks                   |
+      | the model runs `kill -TERM $PPID; sleep 9` |
+
+  Scenario: With no jobs, leftovers have a bound of their own, so the advised kill can run
+    Given the settings `--jobs=false --max-concurrent 8`
+    And the model calls shell 8 times with `{"command": "sleep 100 &"}`
+    And the text says `kill its pid`
+    And the `pid (\d+)` in the text is remembered as "eighth"
+    When the model runs `sleep 100 &`
+    Then the text says `Left running, and now ended…8 earlier calls…Kill some of those first`
+    And 8 "sleep" are running
+    When the model runs `kill {{eighth}}`
+    Then the result has `{"exit_code": 0}`
+    And 7 "sleep" are running
+
+  Scenario: A background command that fails and leaves a child gives its exit code, and a job for the child
+    When `sleep 100 & exit 1` ends while its background call is watching
+    Then the result has `{"cause": "exited", "exit_code": 1, "job": "…"}`
+    And a "sleep" is running
+    When the model stops the job
+    Then no process is left
 
   Scenario: A call ends when its shell exits, whoever still holds the pipes
     When the model runs `sleep 100 & until pgrep -xP $$ sleep >/dev/null; do :; done; echo started`

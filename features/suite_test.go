@@ -91,7 +91,7 @@ func absolute(path string) string {
 	return path
 }
 
-// tags leaves out @memory for a binary that carries the race detector, and @root for an ordinary user.
+// tags leaves out @memory and @no-race for a binary that carries the race detector, and @root for an ordinary user.
 func tags(t *testing.T, bin string) string {
 	info, err := buildinfo.ReadFile(filepath.Join(bin, "shellhelper"))
 	if err != nil {
@@ -99,7 +99,7 @@ func tags(t *testing.T, bin string) string {
 	}
 	var leftOut []string
 	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		leftOut = append(leftOut, "~@memory")
+		leftOut = append(leftOut, "~@memory", "~@no-race")
 	}
 	if os.Geteuid() != 0 {
 		leftOut = append(leftOut, "~@root")
