@@ -128,6 +128,10 @@ func (w *world) timeOut(command, terminal, name, state string) error {
 		if !settled {
 			return fmt.Errorf("%w: no %s had settled after %s s, and the text is %q", errNotYet, name, seconds, w.answer.text)
 		}
+		// The helper gives up its look after 0.25 s, which a busy machine with many processes can use up.
+		if took, _ := w.answer.result["duration"].(float64); w.answer.result["processes"] == nil && took > limit.Seconds()+0.25 {
+			return fmt.Errorf("%w: the look at the tree ran out of time", errNotYet)
+		}
 		return w.resultHas(fmt.Sprintf(`{"processes":[{"name":%q,"state":%q}]}`, name, state))
 	})
 }
