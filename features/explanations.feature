@@ -29,10 +29,10 @@ Feature: Endings that explain themselves
       | kill -STOP $$                                         | bash    | stopped   | stopped                           |
       | cat gate                                              | cat     | waiting   | waiting                           |
 
-  Scenario: A server is named with its port, and more time will not help
+  Scenario: A server is named with its port, and the background is offered
     When `python3 -m http.server 0 --bind 127.0.0.1` times out while "python3" is in the state "listening"
     And the `Serving HTTP on 127.0.0.1 port (\d+)` in the text is remembered as "port"
-    Then the text says `is a server listening on port {{port}}…more time will not help…"background": true`
+    Then the text says `listening on port {{port}}…"background": true`
     And the result has `{"processes": [{"ports": [{{port}}]}], "suggested_timeout": "…"}`
 
   Scenario: A prompt is told from slow work

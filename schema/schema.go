@@ -27,6 +27,7 @@ type Options struct {
 	Jobs             bool
 	TimeoutsMakeJobs bool
 	Persistent       bool
+	StallsMakeJobs   bool
 }
 
 // A Tool is a definition that belongs to no provider.
@@ -55,12 +56,16 @@ func shellTool(o Options) Tool {
 	}
 	if o.Jobs {
 		properties["background"] = property("boolean", "Return a job at once, for servers and long work. See shell_job.")
+		properties["until"] = property("string", "Start a job, and return once its output matches this regex or timeout passes.")
 		properties["tty"] = property("boolean", "Give it a terminal. With background, for REPLs and prompts.")
 	}
 	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
 		either(o.Persistent, "The working directory and exported variables carry over between calls. ",
 			"Each call gets a fresh shell. ") +
 		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
+	if o.StallsMakeJobs {
+		description += " If stuck, it comes back early as a job."
+	}
 	if o.IdleTimeout > 0 {
 		description += " It is stopped if it prints nothing for " + format(o.IdleTimeout) + " s."
 	}
@@ -69,17 +74,16 @@ func shellTool(o Options) Tool {
 
 func jobTool(o Options) Tool {
 	return Tool{
-		ShellJob, "Work with a job that the shell tool started. Each action returns the job's new output.",
+		ShellJob, "Work with a job of the shell tool. Each action returns its new output.",
 		parameters(o, object{
 			"action": object{
 				"type": "string", "enum": []string{"list", "read", "wait", "write", "stop"},
-				"description": "wait returns when the job ends or its output matches until. stop ends all its processes.",
+				"description": "wait returns when the job ends. stop ends all its processes.",
 			},
-			"job": property("string", "The job's id. Required except for list."),
+			"job": property("string", "The job's id. A wait without one returns when any job ends."),
 			"input": property("string",
 				`For write: text for the job's input. End a line with \n. \u0004 is Ctrl-D, and with tty \u0003 is Ctrl-C.`),
-			"until": property("string", "For wait and write: return once new output matches this regular expression. "+
-				"A terminal echoes input, and the echo can match."),
+			"until":   property("string", "For wait and write: return once new output, or a terminal's echo, matches this regex."),
 			"timeout": timeout(o, "For wait and write: seconds to wait. The job keeps running."),
 		}, "action"),
 	}

@@ -117,7 +117,7 @@ func TestOpenAIStrictness(t *testing.T) {
 	for path, want := range map[string]string{
 		"strict":                             `true`,
 		"parameters additionalProperties":    `false`,
-		"parameters required":                `["args","background","command","cwd","timeout","tty"]`,
+		"parameters required":                `["args","background","command","cwd","timeout","tty","until"]`,
 		"parameters properties command type": `"string"`,
 		"parameters properties timeout type": `["number","null"]`,
 		"parameters properties args type":    `["array","null"]`,

@@ -1,18 +1,9 @@
 package validate
 
 import (
-	"errors"
-	"fmt"
 	"regexp"
-	"regexp/syntax"
-	"unicode/utf8"
 
 	"shellhelper/schema"
-)
-
-const (
-	maxPattern = 1000
-	maxWeight  = 10_000
 )
 
 // A JobCall is a valid call of the shell_job tool.
@@ -36,41 +27,17 @@ func (v *Validator) Job(raw []byte) (JobCall, *Refusal) {
 	if p := jobFault(call, until); p.text != "" {
 		return JobCall{}, refuse(p)
 	}
-	if until == "" {
-		return call, nil
+	pattern, p := compileUntil(until)
+	if p.text != "" {
+		return JobCall{}, refuse(p)
 	}
-	until = "(?m)" + until
-	parsed, err := syntax.Parse(until, syntax.Perl)
-	if bad, isBad := errors.AsType[*syntax.Error](err); isBad {
-		return JobCall{}, refuse(problem{"until", fmt.Sprintf(
-			`"until" is not a regular expression in RE2 syntax (%s). RE2 has no lookaround or backreference. `+
-				`To match the text itself, put a backslash before each of its symbols.`, bad.Code)})
-	}
-	if weight(parsed) > maxWeight {
-		return JobCall{}, refuse(problem{"until", `"until" repeats too much. Use * or + in place of large counts in braces.`})
-	}
-	call.Until = regexp.MustCompile(until)
+	call.Until = pattern
 	return call, nil
-}
-
-// weight estimates the size of a compiled pattern, in which each counted repeat is written out.
-func weight(re *syntax.Regexp) int {
-	n := 1
-	if re.Op == syntax.OpLiteral {
-		n = len(re.Rune)
-	}
-	for _, sub := range re.Sub {
-		n += weight(sub)
-	}
-	if re.Op == syntax.OpRepeat {
-		n *= max(1, re.Min, re.Max)
-	}
-	return n
 }
 
 func jobFault(call JobCall, until string) problem {
 	switch write := call.Action == "write"; {
-	case call.Job == "" && call.Action != "list":
+	case call.Job == "" && call.Action != "list" && (call.Action != "wait" || until != ""):
 		return problem{"job", `"job" is missing. Send the id that shell returned; {"action": "list"} shows the ids.`}
 	case write && call.Input == "":
 		return problem{"input", `"input" is missing. Send the text to write, such as "input": "y\n".`}
@@ -80,8 +47,6 @@ func jobFault(call JobCall, until string) problem {
 		return problem{"input", `"input" is over 1 MiB. Split it over several calls.`}
 	case until != "" && !write && call.Action != "wait":
 		return problem{"until", `"until" is only for wait and write. Send "action": "wait".`}
-	case utf8.RuneCountInString(until) > maxPattern:
-		return problem{"until", fmt.Sprintf(`"until" is over %d characters. Send a shorter one.`, maxPattern)}
 	}
 	return problem{}
 }

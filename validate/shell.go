@@ -2,6 +2,7 @@ package validate
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type ShellCall struct {
 	Args            []string // as they were sent
 	Cwd             string
 	Background, TTY bool
+	Until           *regexp.Regexp // nil if omitted; with it, Background is true
 }
 
 // Shell checks the arguments of the shell tool, given as a JSON object or as a JSON string that holds one.
@@ -33,6 +35,11 @@ func (v *Validator) Shell(raw []byte) (ShellCall, *Refusal) {
 	call := ShellCall{Common: common, Command: args.text("command"), Cwd: args.text("cwd")}
 	if v.options.Jobs {
 		call.Background, call.TTY = args["background"] == true, args["tty"] == true
+		var p problem
+		if call.Until, p = compileUntil(args.text("until")); p.text != "" {
+			return ShellCall{}, refuse(p)
+		}
+		call.Background = call.Background || call.Until != nil
 	}
 	words, _ := args["args"].([]any)
 	for _, word := range words {

@@ -2,6 +2,7 @@ package capture
 
 import (
 	"errors"
+	"io"
 	"os"
 	"sync"
 	"syscall"
@@ -28,6 +29,7 @@ type Stream struct {
 	taken   int64  // bytes that Take has returned
 	partial []byte // the start of a character, held back until it is whole
 	ended   bool
+	divert  io.Writer // takes the output in place of buffer and onData; may be nil
 }
 
 // Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
@@ -77,7 +79,9 @@ func (s *Stream) read(fd uintptr) int {
 }
 
 func (s *Stream) accept(data []byte) {
-	if len(data) > 0 {
+	if s.divert != nil {
+		_, _ = s.divert.Write(data)
+	} else if len(data) > 0 {
 		s.buffer.write(data)
 		s.onData(data)
 	}
@@ -99,6 +103,14 @@ func (s *Stream) Flush(last bool) {
 		s.accept(s.partial)
 		s.partial, s.ended = nil, true
 	}
+}
+
+// Divert sends what is written from now on to w, and keeps none of it. A nil w ends that.
+func (s *Stream) Divert(w io.Writer) {
+	s.Flush(false)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.divert = w
 }
 
 // Take returns the output that no earlier Take has. It waits for the spill file, unless the disk stalls.

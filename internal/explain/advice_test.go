@@ -140,3 +140,15 @@ func TestTimeoutInTheCommandIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestTimeoutNotesStayShortAndEndWithTheLargerTimeout(t *testing.T) {
+	for _, m := range timeouts(defaults) {
+		notes := regexp.MustCompile(`(?m)^([^[]|\["pytest" was at).*\n`).ReplaceAllString(m.text, "") // Output and stacks are left out.
+		if size := len([]rune(notes)); size > 600 && m.situation != "a lock" || size > 660 {
+			t.Errorf("%s takes %d characters", m.situation, size)
+		}
+		if retry := strings.Index(notes, `"timeout": 60`); retry < 0 || retry < strings.Index(notes, "will not help") {
+			t.Errorf("%s gets:\n%s", m.situation, notes)
+		}
+	}
+}

@@ -90,14 +90,29 @@ func stopped(o outcome.Outcome) []string {
 	} else {
 		why += " The command partly ran and was ended, so check its effects before you repeat it."
 	}
-	if o.Cause == outcome.Timeout || o.Cause == outcome.Budget {
-		why += " It had been silent for " + about(o.Silent) + "."
+	return slices.Concat([]string{why}, lastSeen(o), stacks(o.Stacks), cleanUp(o))
+}
+
+// lastSeen gives the verdict on a tree that has been ended, with its evidence.
+func lastSeen(o outcome.Outcome) []string {
+	d := o.Diagnosis
+	switch {
+	case o.Cause == outcome.Cancelled || o.Cause == outcome.Crashed:
+		return nil
+	case d.Verdict.Stuck():
+		return []string{"No work for " + about(d.Quiet) + ": " + obstacle(d) + "."}
 	}
-	notes := []string{why}
-	if len(o.Processes) > 0 {
-		notes = append(notes, "Still at work then: "+list(o.Processes)+".")
+	seen := "Whether it was working could not be seen."
+	if d.Verdict != outcome.Unknown {
+		seen = "It was " + activity(d) + "."
 	}
-	return append(notes, cleanUp(o)...)
+	if o.Cause != outcome.Idle && !d.Retries && !d.OnlyComputes {
+		seen += " It had been silent for " + about(o.Silent) + "."
+	}
+	if seen += use(d); len(o.Processes) > 0 {
+		seen += " Still at work then: " + list(o.Processes) + "."
+	}
+	return []string{seen}
 }
 
 func limitName(limit outcome.Limit) string {
@@ -136,7 +151,10 @@ func lazy(pattern string) func() *regexp.Regexp {
 func nextMove(o outcome.Outcome, l Levers) []string {
 	switch o.Cause {
 	case outcome.Timeout:
-		notes := append(diagnosis(o, l), moreTime(o, l))
+		if o.Diagnosis.Verdict.Stuck() {
+			return append([]string{stuckAdvice(o.Diagnosis, l)}, lastResort(o, l)...)
+		}
+		notes := []string{moreTime(o, l)}
 		if !timeoutCommand().MatchString(o.Command) {
 			return notes
 		}
@@ -146,11 +164,14 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 		}
 		return append(notes, futile+": only the timeout argument raises it.")
 	case outcome.Idle:
+		if o.Diagnosis.Verdict.Stuck() {
+			return []string{stuckAdvice(o.Diagnosis, l)}
+		}
 		move := "A larger timeout changes nothing here. Make the command print its progress (a verbose flag, no pipe into tail)"
 		if l.Jobs {
 			move += `, or run it with "background": true, where silence is allowed`
 		}
-		return append(diagnosis(o, l), move+".")
+		return []string{move + "."}
 	case outcome.Budget:
 		return []string{"A larger timeout changes nothing here. " + noMoreCalls}
 	case outcome.Crashed:
@@ -159,32 +180,33 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 	return nil
 }
 
-// diagnosis names what more time would not cure.
-func diagnosis(o outcome.Outcome, l Levers) []string {
-	if i := slices.IndexFunc(o.Processes, func(p outcome.Process) bool { return len(p.Ports) > 0 }); i >= 0 {
-		how := `End the command with " >server.log 2>&1 &" to leave it running in the background.`
-		if l.Jobs {
-			how = `Run it with "background": true.`
-		}
-		return []string{fmt.Sprintf("%s is a server %s. If the command waits for it to exit, more time will not help. %s",
-			brief(o.Processes[i].Name), listening(o.Processes[i]), how)}
-	}
-	waitsForInput := func(p outcome.Process) bool { return p.State == "input" }
-	doesMore := func(p outcome.Process) bool { return p.State != "input" && p.State != "child" }
-	if !slices.ContainsFunc(o.Processes, waitsForInput) || slices.ContainsFunc(o.Processes, doesMore) {
+// lastResort names the larger timeout for a stuck command, in case the verdict is wrong.
+func lastResort(o outcome.Outcome, l Levers) []string {
+	if Suggestion(o, l) == 0 {
 		return nil
 	}
-	move := "If it waits for an answer, more time will not help. Pipe the answer in or use a flag that skips the prompt"
-	if l.Jobs {
-		move += `, or run it with "background": true, "tty": true and answer with shell_job`
-	}
-	return []string{move + "."}
+	return []string{"Only if it would go on by itself, " + retry(o, l)}
+}
+
+func retry(o outcome.Outcome, l Levers) string {
+	next := Suggestion(o, l)
+	return fmt.Sprintf(`retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).%s`,
+		exact(next), exact(l.Ceiling), shortBudget(o, next))
 }
 
 func moreTime(o outcome.Outcome, l Levers) string {
-	if next := Suggestion(o, l); next > 0 {
-		return fmt.Sprintf(`If it needs more time, retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).%s`,
-			exact(next), exact(l.Ceiling), shortBudget(o, next))
+	if Suggestion(o, l) > 0 {
+		switch d := o.Diagnosis; {
+		case d.Retries:
+			return "If it waits for something, first check that this will come. Then " + retry(o, l)
+		case d.Verdict == outcome.Sleeping && len(o.Stacks) > 0: // A runtime's own timers make a deadlock look like sleep.
+			return "Unless it was stuck there, " + retry(o, l)
+		case d.Verdict == outcome.Unknown && slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return len(p.Ports) > 0 }):
+			return "If it is a server, " + inBackground(l) + ". Otherwise " + retry(o, l)
+		case d.OnlyComputes:
+			return "Unless that is an endless loop, " + retry(o, l)
+		}
+		return "If it needs more time, " + retry(o, l)
 	}
 	var moves []string
 	if l.LongDefault && o.Limit.Source == "call" {

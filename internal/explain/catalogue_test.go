@@ -32,8 +32,25 @@ var (
 	compiler = processes{process("make", "child"), process("cc -c big.c", "computing")}
 	server   = processes{process("node server.js", "listening", 3000, 9229)}
 	prompt   = processes{process("bash", "child"), process("apt-get install jq", "input")}
-	short    = outcome.Limit{Seconds: 0.5, Source: "default"}
+	serving  = stuck(outcome.Serving, 0, "node server.js", "3000", "/run/app.sock")
+	asking   = stuck(outcome.Prompt, 0, "apt-get install jq")
+	watching = stuck(outcome.Watching, 0, "tail -f log")
+	deadlock = stuck(outcome.Blocked, outcome.OwnThreads, "pytest -q")
+	working  = outcome.Diagnosis{Verdict: outcome.Working}
+	frames   = []outcome.Stack{{Program: "pytest", Frames: []outcome.Frame{
+		{File: "app/pool.py", Line: 12, Function: "take"}, {File: "/" + strings.Repeat("deep/", 30) + "test_pool.py", Line: 7, Function: "test_take"},
+	}}}
+	short = outcome.Limit{Seconds: 0.5, Source: "default"}
 )
+
+func stuck(verdict outcome.Verdict, obstacle outcome.Obstacle, command string, places ...string) outcome.Diagnosis {
+	return outcome.Diagnosis{Verdict: verdict, Quiet: 12.04, Subject: process(command, ""), Obstacle: obstacle, Places: places}
+}
+
+func heldBy(name string, d outcome.Diagnosis) outcome.Diagnosis {
+	d.Other = outcome.Process{PID: 99, Name: name}
+	return d
+}
 
 func exited(code int, o facts) facts {
 	o.Cause, o.ExitCode = outcome.Exited, &code
@@ -42,6 +59,7 @@ func exited(code int, o facts) facts {
 
 func stoppedBy(cause outcome.Cause, o facts) facts {
 	o.Cause, o.Limit, o.Duration, o.Silent, o.IdleLimit = cause, cmp.Or(o.Limit, short), 42.04, 0.31, 30
+	o.Diagnosis.Verdict = cmp.Or(o.Diagnosis.Verdict, outcome.Working)
 	return o
 }
 
@@ -83,9 +101,24 @@ func timeouts(l Levers) []message {
 	timeout := func(situation string, o facts) message { return call(situation, stoppedBy(outcome.Timeout, o), l) }
 	return []message{
 		timeout("a slow build", facts{Stdout: outcome.Stream{Head: "step 1\nhalf"}, Processes: compiler}),
-		timeout("a server", facts{Processes: server}),
-		timeout("a prompt", facts{Processes: prompt}),
-		timeout("a reader behind a worker", facts{Processes: processes{process("sort", "input"), process("curl x", "network")}}),
+		timeout("a heavy build", facts{Processes: compiler, Diagnosis: outcome.Diagnosis{CPU: 61.24, Memory: 3 << 29, Written: 300 << 20}}),
+		timeout("a loop", facts{Diagnosis: outcome.Diagnosis{OnlyComputes: true}, Stacks: frames}),
+		timeout("a sleep", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}}),
+		timeout("a sleep with a stack", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}, Stacks: frames}),
+		timeout("a retry loop", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping, Retries: true}}),
+		timeout("too little was seen", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Unknown}, Processes: processes{process("sudo make", "alive")}}),
+		timeout("a port at one look", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Unknown}, Processes: server}),
+		timeout("a server", facts{Processes: server, Diagnosis: serving}),
+		timeout("a watcher", facts{Diagnosis: watching}),
+		timeout("a prompt", facts{Processes: prompt, Diagnosis: asking}),
+		timeout("a deadlock", facts{Diagnosis: deadlock, Stacks: frames}),
+		timeout("a lock", facts{Diagnosis: heldBy("cargo", stuck(outcome.Blocked, outcome.Lock, strings.Repeat("cargo build ", 9), strings.Repeat("/long", 30)+"/.lock"))}),
+		timeout("a peer", facts{Diagnosis: stuck(outcome.Blocked, outcome.Peer, "curl localhost", "127.0.0.1:80")}),
+		timeout("a full pipe", facts{Diagnosis: heldBy("python3", stuck(outcome.Blocked, outcome.FullPipe, "seq 1000000"))}),
+		timeout("an empty pipe", facts{Diagnosis: heldBy("tmux", stuck(outcome.Blocked, outcome.EmptyPipe, "sort p", "/app/p"))}),
+		timeout("a pipe with one end", facts{Diagnosis: stuck(outcome.Blocked, outcome.LonePipe, "sort p", "/app/p")}),
+		timeout("a wait for a signal", facts{Diagnosis: stuck(outcome.Blocked, outcome.Signal, "sleep infinity")}),
+		timeout("a stopped process", facts{Diagnosis: stuck(outcome.Blocked, outcome.Suspended, "vim")}),
 		timeout("only parents were seen", facts{Processes: compiler[:1]}),
 		timeout("many processes", facts{Processes: processes{
 			process("a", "sleeping"), process("b", "stopped"), process("c", "lock"), process("d", "output"), process("e", "disk"),
@@ -113,8 +146,9 @@ func deadEnds(l Levers) []message {
 		call("at the ceiling, with little budget left", stoppedBy(outcome.Timeout, facts{Limit: ceiling, BudgetLeft: 20}), l),
 		call("at the ceiling, under a longer default", stoppedBy(outcome.Timeout, facts{Limit: ceiling}), longDefault),
 		call("a default over the ceiling", stoppedBy(outcome.Timeout, facts{Limit: outcome.Limit{Seconds: 90_000, Source: "default"}}), l),
+		call("a server at the ceiling", stoppedBy(outcome.Timeout, facts{Limit: ceiling, Diagnosis: serving}), l),
 		call("idle", stoppedBy(outcome.Idle, facts{Command: wrapped, Processes: compiler}), l),
-		call("idle at a prompt", stoppedBy(outcome.Idle, facts{Processes: prompt}), l),
+		call("idle at a prompt", stoppedBy(outcome.Idle, facts{Diagnosis: asking}), l),
 		call("the budget ran out", stoppedBy(outcome.Budget, facts{Command: wrapped, Processes: server}), l),
 		call("cancelled", stoppedBy(outcome.Cancelled, facts{}), l),
 		call("crashed", stoppedBy(outcome.Crashed, facts{}), l),
@@ -157,6 +191,14 @@ func jobs(l Levers) []message {
 		Cause: outcome.Running, Job: id, Command: "npm run dev", Duration: 3, Limit: outcome.Limit{Seconds: l.JobTime},
 	}
 	done := exited(0, running)
+	running.Diagnosis = working
+	with := func(d outcome.Diagnosis, terminal, stalled bool) facts {
+		o := running
+		o.Diagnosis, o.Terminal, o.Stalled = d, terminal, stalled
+		return o
+	}
+	dumpable, daemon := deadlock, with(serving, false, false)
+	dumpable.CanDump, daemon.ExitCode = true, new(2)
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
 	overdue.Overdue, overdue.Limit = true, short
@@ -166,7 +208,16 @@ func jobs(l Levers) []message {
 		call("started with little budget left", pressed, l),
 		call("a timeout made a job", overdue, l),
 		call("a child is left", exited(0, busy), l),
-		note("a wait ran out", append(Job(busy), NoMatch, WaitOver(30))...),
+		note("a wait ran out", append(Job(busy), NoMatch, WaitOver(30, outcome.Working))...),
+		call("a server is handed back", with(serving, false, true), l),
+		call("a watcher is handed back", with(watching, false, true), l),
+		call("a prompt is handed back", with(asking, true, true), l),
+		call("a deadlock is handed back", with(dumpable, false, true), l),
+		note("a job reads its input", append(Job(with(asking, false, false)), WaitOver(30, outcome.Prompt))...),
+		note("a job is blocked", Job(with(deadlock, false, false))...),
+		note("too little is seen of a job", Job(with(outcome.Diagnosis{Verdict: outcome.Unknown}, false, false))...),
+		note("a failed build has left a daemon", Job(daemon)...),
+		note("a wait for any job", NoJobRuns, NoJobEnded(30), WaitCancelled),
 		note("exited", Job(done)...),
 		note("status 128+n", Job(crashed)...),
 		note("a signal", Job(killed)...),

@@ -2,6 +2,8 @@ package explain
 
 import (
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"shellhelper/internal/outcome"
@@ -12,29 +14,63 @@ func jobHandle(o outcome.Outcome, lifetime float64) string {
 		o.Job, exact(lifetime)) + shortBudget(o, lifetime)
 }
 
+// started tells of a call whose command goes on as a job.
 func started(o outcome.Outcome, l Levers) []string {
-	if o.Overdue {
-		return []string{
+	switch {
+	case o.Stalled:
+		return slices.Concat([]string{fmt.Sprintf("Not finished after %s, and not stopped: it goes on as job %s, for up to %s s.",
+			about(o.Duration), o.Job, exact(l.JobTime)) + shortBudget(o, l.JobTime)}, condition(o))
+	case o.Overdue:
+		return slices.Concat([]string{
 			fmt.Sprintf("Not finished after %s s (the %s), and not stopped.", exact(o.Limit.Seconds), limitName(o.Limit)),
 			"It goes on as " + jobHandle(o, l.JobTime),
-		}
+		}, condition(o))
 	}
-	return []string{"Running as " + jobHandle(o, o.Limit.Seconds)}
+	return slices.Concat([]string{"Running as " + jobHandle(o, o.Limit.Seconds)}, condition(o))
+}
+
+// condition says whether a running job is busy or what it waits for, and how its shell ended if it has.
+func condition(o outcome.Outcome) (notes []string) {
+	if o.ExitCode != nil || o.Signal != "" {
+		notes = append(notes, "Its shell has ended with "+status(o)+", and left processes running.")
+	}
+	switch d := o.Diagnosis; {
+	case d.Verdict.Stuck():
+		return append(notes, obstacle(d)+". "+liveAdvice(o))
+	case d.Verdict == outcome.Unknown:
+		notes = append(notes, "Whether it is busy or waits for input cannot be seen yet.")
+	case d.Verdict != "":
+		notes = append(notes, "It is "+activity(d)+"."+use(d))
+	}
+	if len(o.Processes) > 0 {
+		notes = append(notes, "At work: "+list(o.Processes)+".")
+	}
+	return notes
+}
+
+func status(o outcome.Outcome) string {
+	if o.ExitCode == nil {
+		return o.Signal
+	}
+	return "exit code " + strconv.Itoa(*o.ExitCode)
 }
 
 // Job returns the notes on how a job stands.
 func Job(o outcome.Outcome) []string {
 	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
+	if o.Cause == outcome.Running {
+		return append(notes, condition(o)...)
+	}
 	if o.NotReached {
 		notes = append(notes, "Its shell had not reached the command, so none of that ran.")
 	}
 	if o.Signal+o.LikelySignal != "" && !o.Stopped() {
 		notes = append(notes, exit(o))
 	}
-	if len(o.Processes) > 0 {
-		notes = append(notes, "At work: "+list(o.Processes)+".")
+	if o.Stopped() {
+		notes = append(notes, lastSeen(o)...)
 	}
-	return append(notes, cleanUp(o)...)
+	return slices.Concat(notes, stacks(o.Stacks), cleanUp(o))
 }
 
 func jobState(o outcome.Outcome) string {
@@ -86,9 +122,24 @@ func UnknownJob(id string, jobs []outcome.Outcome) string {
 }
 
 // WaitOver says that a wait ended at its own timeout.
-func WaitOver(seconds float64) string {
-	return "This wait ended at its timeout of " + exact(seconds) + " s, and the job goes on. Wait again, or stop it."
+func WaitOver(seconds float64, verdict outcome.Verdict) string {
+	text := "This wait ended at its timeout of " + exact(seconds) + " s, and the job goes on."
+	if verdict.Stuck() { // The advice for that has been given.
+		return text
+	}
+	return text + " Wait again, or stop it."
 }
+
+// NoJobEnded says that a wait for any job ended at its own timeout.
+func NoJobEnded(seconds float64) string {
+	return "No job ended within this wait's timeout of " + exact(seconds) + " s."
+}
+
+// These answer a wait for any job.
+const (
+	NoJobRuns     = "No job is running, so there is nothing to wait for."
+	WaitCancelled = "The wait was cancelled, and the jobs go on."
+)
 
 // NoMatch says that the job or the wait ended first.
 const NoMatch = `"until" did not match. It looks only at output that no earlier reply gave.`

@@ -9,7 +9,7 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-const maxNamed = 6
+const maxNamed = 3
 
 var activities = map[string]string{
 	"computing": "computing",
@@ -41,7 +41,7 @@ func list(processes []outcome.Process) string {
 		if len(p.Ports) > 0 {
 			facts += ", " + listening(p)
 		}
-		named = append(named, fmt.Sprintf("%s (%s)", brief(p.Command), facts))
+		named = append(named, fmt.Sprintf("%s (%s)", shortly(p.Command), facts))
 	}
 	if len(atWork) > maxNamed {
 		named = append(named, "and more")

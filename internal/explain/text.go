@@ -83,8 +83,10 @@ func exact(seconds float64) string {
 func about(seconds float64) string { return exact(math.Round(seconds*10)/10) + " s" }
 
 // brief puts the start of a command on one line, in quotes.
-func brief(command string) string {
-	if short := fmt.Sprintf("%.80s", command); short != command {
+func brief(command string) string { return cutTo(command, 80) }
+
+func cutTo(command string, length int) string {
+	if short := fmt.Sprintf("%.*s", length, command); short != command {
 		command = short + "…"
 	}
 	return strconv.Quote(command)

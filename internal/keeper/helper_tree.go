@@ -115,15 +115,14 @@ func (t *Tree) ReachedCommand() bool {
 	return offset >= t.readyAt
 }
 
-// Look describes the processes that are still there.
-func (t *Tree) Look() []outcome.Process {
-	seen := t.scope().Look(t.env)
+// NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
+func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
+
+// Released reports whether the keeper is done with this tree, and may have another.
+func (t *Tree) Released() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.released {
-		return nil // The keeper may have had another command by the time we looked.
-	}
-	return seen
+	return t.released
 }
 
 // End ends the tree and returns once Empty is closed, which takes a bounded time.

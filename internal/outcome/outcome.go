@@ -47,6 +47,7 @@ type Outcome struct {
 	Command      string
 	Args         []string
 	Job          string
+	Terminal     bool
 	Cause        Cause
 	ExitCode     *int
 	Signal       string
@@ -55,12 +56,15 @@ type Outcome struct {
 	Silent       float64 // how long it had printed nothing when it was stopped
 	Limit        Limit
 	Overdue      bool    // it reached its limit and became a job
+	Stalled      bool    // it is answered early, because it is stuck
 	IdleLimit    float64 // 0 is off
 	BudgetLeft   float64 // 0 without a budget
 
 	Stdout, Stderr Stream
 
 	Processes []Process // those that are at work, or were when it was stopped
+	Diagnosis Diagnosis
+	Stacks    []Stack
 	Ending
 	NotReached       bool // its shell was still starting up, so none of the command ran
 	Untraced         bool // it was stopped on a system where an orphan can escape

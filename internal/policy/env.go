@@ -45,6 +45,9 @@ func (s *Settings) Environment(inherited []string) map[string]string {
 		}
 	}
 	maps.Copy(env, unattended)
+	if s.StackDumps {
+		env["PYTHONFAULTHANDLER"] = "1"
+	}
 	env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(env["GIT_CONFIG_PARAMETERS"] + " " + gitEditors)
 	return env
 }

@@ -58,6 +58,7 @@ func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
 		return fmt.Errorf("cannot read the config file %q: %w", config, err)
 	}
 	err = errors.Join(s.apply(fromFile, "file "+config), s.apply(keywords, "keyword"), s.apply(fromFlags, "flag"))
+	s.applyPreset()
 	if err == nil && s.OnTimeout == "background" && !s.Jobs {
 		return errors.New(`cannot use on_timeout = "background" with jobs = false: it must be "kill"`)
 	}

@@ -18,6 +18,9 @@ type Settings struct {
 	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
 	Shell, AuditLog, TranscriptDir                                 string
 	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	Preset, OnStall                                                string
+	StallTime                                                      float64
+	StackDumps                                                     bool
 	EnvDeny, EnvAllow                                              []string
 
 	// All describes each of the above, in the order in which they are documented.
@@ -35,6 +38,8 @@ var providerKeys = []string{
 func Defaults() *Settings {
 	s := &Settings{}
 	s.All = []*Setting{
+		choice(&s.Preset, "", "coding").
+			named("preset", "A set of defaults. A flag, keyword or key still wins."),
 		seconds(&s.DefaultTimeout, 120, 0, year).
 			named("default_timeout", "The limit for a call that asks for none. 0 is no limit. Never cut to the ceiling."),
 		seconds(&s.MaxTimeout, 1800, 1, 86400).
@@ -71,6 +76,12 @@ func Defaults() *Settings {
 			named("max_job_time", "How long a job, or a child left running, may live."),
 		choice(&s.OnTimeout, "kill", "background").
 			named("on_timeout", "Whether a command that reaches its deadline is ended or becomes a job."),
+		choice(&s.OnStall, "wait", "background").
+			named("on_stall", "Whether a command that is stuck is waited for or handed back alive, as a job."),
+		seconds(&s.StallTime, 10, 0.1, year).
+			named("stall_time", "How long a command must be stuck to be handed back. A prompt counts at once."),
+		toggle(&s.StackDumps, false).
+			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is, before it is ended."),
 		file(&s.AuditLog, "").
 			named("audit_log", "A JSON Lines file that records every command."),
 		file(&s.TranscriptDir, defaultTranscriptDir()).

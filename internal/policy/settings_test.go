@@ -69,3 +69,19 @@ func TestEnvironment(t *testing.T) {
 		}
 	}
 }
+
+func TestPresetChangesOnlyDefaults(t *testing.T) {
+	s := Defaults()
+	if err := s.load("", "", map[string]any{"preset": "coding"}); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range presets["coding"] {
+		if got := s.Values()[name]; Show(got) != Show(want) {
+			t.Errorf("%s is %v, want %v", name, got, want)
+		}
+	}
+	s = Defaults()
+	if err := s.load("", "", map[string]any{"preset": "coding", "on_stall": "wait"}); err != nil || s.OnStall != "wait" || !s.StackDumps {
+		t.Errorf("on_stall is %q and stack_dumps %v, with the error %v", s.OnStall, s.StackDumps, err)
+	}
+}

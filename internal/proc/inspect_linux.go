@@ -2,33 +2,118 @@ package proc
 
 import (
 	"os"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
-	"shellhelper/internal/outcome"
+	"shellhelper/internal/diagnose"
 	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
 )
 
 const (
-	maxThreads     = 64
-	maxDescriptors = 256
-	maxWords       = 256 << 10 // bytes of arguments, or of variables
-	maxCommand     = 1024
-	tcpListen      = "0A"
+	// A process with more threads or descriptors than these counts as one that cannot be seen.
+	maxThreads     = 512
+	maxDescriptors = 4096
+
+	maxWords   = 256 << 10 // bytes of arguments, or of variables
+	maxCommand = 1024
+	tick       = 10 * time.Millisecond // USER_HZ is 100 on every architecture that Go supports.
 )
 
-// An inspector adds what /proc shows of a process. It reads the TCP tables once, when it first meets a socket.
+// An inspector reads what /proc shows of a tree, and keeps what it need not read again.
 type inspector struct {
-	tcp map[string]socket // by inode
+	input   string // what a descriptor of the command's own input links to
+	known   map[Identity]diagnose.Process
+	sockets sockets
+	traffic map[string]uint64
 }
 
-type socket struct {
-	port      int
-	listening bool
+func newInspector(input *os.File) inspector { return inspector{input: farEnd(input)} }
+
+func (in *inspector) inspect(members []Process) (s diagnose.Sample) {
+	known := make(map[Identity]diagnose.Process, len(members))
+	in.sockets.nextSample()
+	var connections []string
+	changed := false
+	for _, p := range members {
+		// A process that has not run since the last sample is as it was.
+		member, cpu := in.known[p.Identity], cpuTime(p.PID)
+		if cpu == 0 || cpu != member.CPU || p.State != 'S' || !isSettled(member) {
+			member, changed = in.inspectProcess(p, cpu), true
+		}
+		member.Parent = p.Parent
+		known[p.Identity], s.Processes = member, append(s.Processes, member)
+		for _, f := range member.Files {
+			if f.Kind == diagnose.Connection {
+				connections = append(connections, f.ID)
+			}
+		}
+	}
+	if in.known = known; changed {
+		in.traffic = traffic(connections)
+	}
+	s.Traffic = in.traffic
+	return s
+}
+
+func isSettled(p diagnose.Process) bool {
+	return !slices.ContainsFunc(p.Threads, func(w diagnose.Wait) bool { return w.Kind == diagnose.Running })
+}
+
+func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Process {
+	member := sampled(p)
+	member.CPU, member.ChildCPU, member.ChildFaults = cpu, time.Duration(p.childTicks)*tick, p.childFaults
+	member.Memory = int64(p.pages) * int64(os.Getpagesize())
+	if p.Hidden {
+		return member
+	}
+	counts := strings.Fields(string(readFile(procPath(p.PID, "io"), 256)))
+	for name, count := range map[string]*uint64{"rchar:": &member.Read, "wchar:": &member.Written, "syscw:": &member.Writes} {
+		if i := slices.Index(counts, name); i >= 0 && i+1 < len(counts) {
+			*count, _ = strconv.ParseUint(counts[i+1], 10, 64)
+		}
+	}
+	files, fds := map[int]diagnose.File{}, numbersIn(procPath(p.PID, "fd"))
+	for _, fd := range fds[:min(len(fds), maxDescriptors)] {
+		files[fd] = in.file(p.PID, fd)
+		member.Files = append(member.Files, files[fd])
+	}
+	threads := numbersIn(procPath(p.PID, "task"))
+	for _, thread := range threads[:min(len(threads), maxThreads)] {
+		if w, alive := waitOf(p.PID, thread, files); alive {
+			member.Threads = append(member.Threads, w)
+		}
+	}
+	if len(fds) > maxDescriptors || len(threads) > maxThreads {
+		member.Threads = append(member.Threads, diagnose.Wait{Kind: diagnose.Unseen})
+	}
+	return member
+}
+
+// cpuTime reads a process's own clock, which counts nanoseconds where /proc counts ticks. It returns 0 if it cannot.
+func cpuTime(pid int) time.Duration {
+	const schedulerClock = 2 // See clock_getcpuclockid(3) and linux/posix-timers.h.
+	return clock(int32(^pid<<3 | schedulerClock))
+}
+
+func clock(id int32) time.Duration {
+	var now unix.Timespec
+	_ = unix.ClockGettime(id, &now)
+	return time.Duration(now.Nano())
+}
+
+// cpuTimeOf leaves out the time that work waited for a core, so that a busy machine does not make samples sparse.
+func cpuTimeOf(work func()) time.Duration {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	before := clock(unix.CLOCK_THREAD_CPUTIME_ID)
+	work()
+	return clock(unix.CLOCK_THREAD_CPUTIME_ID) - before
 }
 
 func arguments(pid int) []string { return nulSeparated(procPath(pid, "cmdline")) }
@@ -37,123 +122,12 @@ func nulSeparated(path string) []string {
 	return strings.Split(strings.TrimRight(string(readFile(path, maxWords)), "\x00"), "\x00")
 }
 
-// commandLine hides secrets before it cuts, so that no half of one shows.
+// commandLine hides secrets before it cuts, so that no half of one shows. It returns "" for a shell of ours.
 func commandLine(pid int, env []string) string {
-	line := secret.Hide(strings.Join(arguments(pid), " "), slices.Concat(nulSeparated(procPath(pid, "environ")), env))
+	line := strings.Join(arguments(pid), " ")
+	if script.IsLoader(line) {
+		return ""
+	}
+	line = secret.Hide(line, slices.Concat(nulSeparated(procPath(pid, "environ")), env))
 	return line[:min(len(line), maxCommand)]
-}
-
-func (in *inspector) inspect(p outcome.Process, env []string) outcome.Process {
-	if command := commandLine(p.PID, env); command != "" && !script.IsLoader(command) {
-		p.Command = command
-	}
-	connected := false
-	for _, s := range in.sockets(p.PID) {
-		if !s.listening {
-			connected = true
-		} else if !slices.Contains(p.Ports, s.port) {
-			p.Ports = append(p.Ports, s.port)
-		}
-	}
-	if p.State == "stopped" {
-		return p
-	}
-	p.State = activity(p.PID)
-	switch {
-	case p.State != "waiting" && p.State != "network":
-	case len(p.Ports) > 0:
-		p.State = "listening"
-	case connected:
-		p.State = "network"
-	}
-	return p
-}
-
-func activity(pid int) string {
-	threads := numbersIn(procPath(pid, "task"))
-	state := ""
-	for _, thread := range threads[:min(len(threads), maxThreads)] {
-		switch t, _ := Read(thread); t.State {
-		case 'R':
-			return "computing"
-		case 'D':
-			state = "disk"
-		}
-	}
-	if state != "" {
-		return state
-	}
-	return blockedIn(pid)
-}
-
-// blockedIn names the wait from the system call that the first thread is in.
-func blockedIn(pid int) string {
-	var call [3]uint64 // its number and first two arguments
-	fields := strings.Fields(string(readFile(procPath(pid, "syscall"), 256)))
-	if len(fields) < len(call) {
-		return "waiting"
-	}
-	for i := range call {
-		call[i], _ = strconv.ParseUint(fields[i], 0, 64)
-	}
-	switch call[0] {
-	case unix.SYS_NANOSLEEP, unix.SYS_CLOCK_NANOSLEEP:
-		return "sleeping"
-	case unix.SYS_WAIT4, unix.SYS_WAITID:
-		return "child"
-	case unix.SYS_FLOCK, unix.SYS_FCNTL:
-		return "lock"
-	case unix.SYS_READ, unix.SYS_READV, unix.SYS_WRITE, unix.SYS_WRITEV:
-		if _, isSocket := socketInode(pid, int(call[1])); isSocket {
-			break
-		}
-		if call[0] == unix.SYS_READ || call[0] == unix.SYS_READV {
-			return "input"
-		}
-		return "output"
-	case unix.SYS_PSELECT6:
-		// A select on no descriptor is a sleep; one on descriptor 0 alone is a prompt.
-		if call[1] <= 1 {
-			return []string{"sleeping", "input"}[call[1]]
-		}
-	}
-	return "waiting"
-}
-
-func socketInode(pid, fd int) (string, bool) {
-	target, _ := os.Readlink(procPath(pid, "fd/"+strconv.Itoa(fd)))
-	return strings.CutPrefix(strings.TrimSuffix(target, "]"), "socket:[")
-}
-
-// sockets returns the TCP sockets that a process holds.
-func (in *inspector) sockets(pid int) []socket {
-	var found []socket
-	fds := numbersIn(procPath(pid, "fd"))
-	for _, fd := range fds[:min(len(fds), maxDescriptors)] {
-		inode, isSocket := socketInode(pid, fd)
-		if !isSocket {
-			continue
-		}
-		if in.tcp == nil {
-			in.tcp = readTCP(pid)
-		}
-		if s, isTCP := in.tcp[inode]; isTCP {
-			found = append(found, s)
-		}
-	}
-	return found
-}
-
-func readTCP(pid int) map[string]socket {
-	sockets := map[string]socket{}
-	for _, table := range []string{"net/tcp", "net/tcp6"} {
-		for line := range strings.Lines(string(readFile(procPath(pid, table), 1<<20))) {
-			if fields := strings.Fields(line); len(fields) > 9 {
-				_, hex, _ := strings.Cut(fields[1], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16)
-				sockets[fields[9]] = socket{port: int(port), listening: fields[3] == tcpListen}
-			}
-		}
-	}
-	return sockets
 }

@@ -1,16 +1,18 @@
 package proc
 
 import (
+	"os"
 	"time"
 
+	"shellhelper/internal/diagnose"
 	"shellhelper/internal/outcome"
 )
 
 const (
 	// MaxListed is how many processes a result names.
 	MaxListed = 32
-	// lookBudget bounds a look, since reading /proc can block on a process that is stuck in the kernel.
-	lookBudget = 250 * time.Millisecond
+	// maxSampled bounds a sample. A larger tree is working if its first processes are, and otherwise unknown.
+	maxSampled = 1000
 )
 
 // Named describes the first few of procs from what is already known of them.
@@ -26,27 +28,45 @@ func Named(procs []Process) []outcome.Process {
 	return described
 }
 
-// Look says what the first few members are doing, as far as lookBudget allows. The secrets in env,
-// and in a process's own variables, are hidden in its arguments.
-func (s *Scope) Look(env []string) []outcome.Process {
-	results := make(chan outcome.Process, MaxListed)
-	go func() {
-		defer close(results)
-		var inspector inspector
-		for _, p := range Named(s.List(MaxListed)) {
-			results <- inspector.inspect(p, env)
-		}
-	}()
-	var seen []outcome.Process
-	for budget := time.After(lookBudget); ; {
-		select {
-		case p, more := <-results:
-			if !more {
-				return seen
-			}
-			seen = append(seen, p)
-		case <-budget:
-			return seen
-		}
+// A Sampler looks at one tree again and again. Its methods can block on a process that is stuck in
+// the kernel, and only one may run at a time.
+type Sampler struct {
+	scope *Scope
+	env   []string
+	inspector
+}
+
+// NewSampler takes our end of the command's input, which may be nil, and the command's variables.
+func NewSampler(scope *Scope, input *os.File, env []string) *Sampler {
+	return &Sampler{scope: scope, env: env, inspector: newInspector(input)}
+}
+
+// Sample leaves the times to its caller. cost is the CPU time that it took.
+func (s *Sampler) Sample() (sample diagnose.Sample, cost time.Duration) {
+	cost = cpuTimeOf(func() {
+		members := s.scope.List(maxSampled)
+		sample = s.inspect(members)
+		sample.Partial = len(members) == maxSampled
+	})
+	return sample, cost
+}
+
+// Describe adds a command line to p, in which the secrets among its variables, and the command's, are hidden.
+func (s *Sampler) Describe(p outcome.Process) outcome.Process {
+	if line := commandLine(p.PID, s.env); line != "" {
+		p.Command = line
 	}
+	return p
+}
+
+// sampled returns what a row of the table says of a process.
+func sampled(p Process) diagnose.Process {
+	return diagnose.Process{PID: p.PID, Parent: p.Parent, Start: p.Start, Name: p.Name}
+}
+
+// CanDump reports whether the process would say where it is, if it were ended now.
+func CanDump(pid int) bool {
+	p, _ := Read(pid)
+	runtime, _ := p.Runtime()
+	return runtime != 0
 }

@@ -27,7 +27,10 @@ type Process struct {
 	BeforeExec      bool // it has run no program of its own yet; only Linux shows this
 	Hidden          bool // its row may not be read, so only PID and Parent are known
 
-	ignored uint64 // a bit for each signal, from 1 up
+	ignored, caught uint64 // a bit for each signal, from 1 up
+	childTicks      uint64 // the CPU time of the children that it has reaped
+	childFaults     uint64
+	pages           uint64 // in memory
 }
 
 // Ignores reports whether p ignores sig.

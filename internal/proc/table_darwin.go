@@ -1,10 +1,6 @@
 package proc
 
-import (
-	"golang.org/x/sys/unix"
-
-	"shellhelper/internal/outcome"
-)
+import "golang.org/x/sys/unix"
 
 // Values of p_stat in sys/proc.h.
 const (
@@ -43,11 +39,3 @@ func all() []Process {
 }
 
 func listChildren(int) ([]Process, bool) { return nil, false }
-
-// IsFinalFilter is always false here. Another process's descriptors, arguments and waits show only
-// through libproc, which needs cgo.
-func (Process) IsFinalFilter([]int) bool { return false }
-
-type inspector struct{}
-
-func (*inspector) inspect(p outcome.Process, _ []string) outcome.Process { return p }

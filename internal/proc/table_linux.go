@@ -58,17 +58,19 @@ func Read(pid int) (Process, bool) {
 	// The name in brackets may hold anything, brackets too.
 	open, shut := bytes.IndexByte(stat, '('), bytes.LastIndexByte(stat, ')')
 	fields := strings.Fields(string(stat[shut+1:]))
-	if open < 0 || len(fields) < 31 {
+	if open < 0 || len(fields) < 32 {
 		return Process{}, false
 	}
 	p := Process{Name: string(stat[open+1 : shut]), State: fields[0][0]}
 	p.PID = pid
 	p.Parent, _ = strconv.Atoi(fields[1])
 	p.Session, _ = strconv.Atoi(fields[3])
-	flags, _ := strconv.ParseUint(fields[6], 10, 64)
-	p.BeforeExec = flags&forkedNoExec != 0
-	p.Start, _ = strconv.ParseUint(fields[19], 10, 64)
-	p.ignored, _ = strconv.ParseUint(fields[30], 10, 64)
+	number := func(i int) uint64 { // proc_pid_stat(5) numbers these fields from 3.
+		n, _ := strconv.ParseUint(fields[i], 10, 64)
+		return n
+	}
+	p.BeforeExec, p.Start, p.ignored, p.caught = number(6)&forkedNoExec != 0, number(19), number(30), number(31)
+	p.childFaults, p.childTicks, p.pages = number(8), number(13)+number(14), number(21)
 	// A process whose first thread has exited shows as a zombie while the others run.
 	p.Zombie = p.State == 'Z' && fields[17] == "1"
 	return p, true

@@ -29,6 +29,8 @@ func (r *Run) Write(ctx context.Context, input string) (int, error) {
 	if !r.Plan.TTY {
 		input, closes = strings.CutSuffix(input, "\x04")
 	}
+	r.noteInput()
+	defer r.noteInput()
 	written, err := r.send(ctx, input)
 	switch {
 	case written == 0 && err != nil && !errors.Is(err, os.ErrDeadlineExceeded):

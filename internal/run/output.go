@@ -1,6 +1,7 @@
 package run
 
 import (
+	"io"
 	"os"
 	"slices"
 	"sync"
@@ -41,6 +42,16 @@ func (out *output) drain(streams keeper.Streams, began time.Time, limit int, sto
 
 func (out *output) silence() time.Duration {
 	return time.Since(out.began) - time.Duration(out.last.Load())
+}
+
+// divert sends what is printed from now on to w, and not into the output, until restore is called.
+func (out *output) divert(w io.Writer) (restore func()) {
+	out.stdout.Divert(w)
+	out.stderr.Divert(w)
+	return func() {
+		out.stdout.Divert(nil)
+		out.stderr.Divert(nil)
+	}
 }
 
 // finish takes in what is left in the pipes, and ends the streams there.

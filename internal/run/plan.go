@@ -24,7 +24,10 @@ type Plan struct {
 	IdleLimit     float64       // 0 is off
 	OutlivesLimit bool          // at Limit it becomes a job, and is not ended
 	JobLimit      outcome.Limit // for what outlives a call in the foreground
-	Jobs          bool          // what outlives the call can be reached as a job
+	OutlivesStall bool          // when it stalls it becomes a job
+	StallTime     float64
+	StackDumps    bool
+	Jobs          bool // what outlives the call can be reached as a job
 
 	MaxOutput int
 	Merge     bool

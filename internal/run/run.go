@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"sync"
@@ -37,6 +38,7 @@ type Run struct {
 	report   keeper.SharedFile
 	reported string // what was read from report
 	output   output
+	watcher  watcher
 	// writing holds an element during a write to the command's input.
 	writing chan struct{}
 	began   time.Time
@@ -92,7 +94,8 @@ func (r *Run) Detach() (supervise func(beforeEnded func(outcome.Outcome))) {
 	deadline := from.Add(policy.Duration(r.limit.Seconds))
 	return func(beforeEnded func(outcome.Outcome)) {
 		defer stop()
-		final := r.endTree(r.await(ctx, r.tree.Empty, deadline, 0))
+		cause := r.await(ctx, r.tree.Empty, limits{deadline: deadline})
+		final := r.endTree(cause, ctx.Err() != nil)
 		beforeEnded(final)
 		r.enterEnded(final)
 	}
@@ -110,24 +113,40 @@ func (r *Run) Stop() {
 
 // End ends an attended run. The cause Exited stands for however its shell ended by itself.
 func (r *Run) End(cause outcome.Cause) outcome.Outcome {
-	final := r.endTree(cause)
+	final := r.endTree(cause, false)
 	r.enterEnded(final)
 	return final
 }
 
 // endTree ends whatever is left of the tree, takes in the last output and gives up all that the run holds.
-func (r *Run) endTree(cause outcome.Cause) outcome.Outcome {
+// stopped means that the model asked for it, and so will read the outcome.
+func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 	r.enter(Ending)
 	defer r.release()
 	silent := r.output.silence()
 	var atWork []outcome.Process
-	if cause != outcome.Exited && cause != outcome.Cancelled {
-		atWork = r.Look()
+	var diagnosis outcome.Diagnosis
+	var stacks []outcome.Stack
+	switch {
+	case cause == outcome.Exited:
+	case cause == outcome.Cancelled && !stopped:
+		_, diagnosis, _ = r.watcher.known()
+	default:
+		if atWork, diagnosis = r.Examine(); r.Plan.StackDumps {
+			stacks = r.dumpStacks()
+		}
 	}
 	r.tree.End()
+	r.watcher.timer.Stop()
 	r.output.finish()
 	o := r.describe(cause)
-	o.Silent, o.Processes, o.Untraced = silent.Seconds(), atWork, o.Stopped() && !r.runner.pool.Subreaper()
+	o.Silent, o.Diagnosis, o.Stacks = silent.Seconds(), diagnosis, stacks
+	if cause != outcome.Cancelled {
+		o.Processes = atWork
+	}
+	if o.Stopped() {
+		o.Diagnosis.Verdict, o.Untraced = cmp.Or(diagnosis.Verdict, outcome.Unknown), !r.runner.pool.Subreaper()
+	}
 	return o
 }
 
@@ -156,9 +175,6 @@ func (r *Run) Snapshot() outcome.Outcome {
 	return r.describe(outcome.Running)
 }
 
-// Look describes the processes that are still there.
-func (r *Run) Look() []outcome.Process { return r.tree.Look() }
-
 // Report returns what the shell reported of its state, once Wait has seen it exit.
 func (r *Run) Report() string { return r.reported }
 
@@ -174,17 +190,17 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	r.mu.Lock()
 	o := outcome.Outcome{
 		Command: r.Plan.Command, Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
-		Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
+		Terminal: r.Plan.TTY, Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
 	}
 	r.mu.Unlock()
 	if end, limited := r.Plan.Session.Deadline(); limited {
 		o.BudgetLeft = time.Until(end).Seconds()
 	}
-	if cause == outcome.Running {
+	status := r.tree.Status()
+	if o.ExitCode, o.Signal = status.ExitCode, status.Signal; cause == outcome.Running {
 		return o
 	}
-	status := r.tree.Status()
-	o.ExitCode, o.Signal, o.Ending, o.NotReached = status.ExitCode, status.Signal, status.Ending, !r.tree.ReachedCommand()
+	o.Ending, o.NotReached = status.Ending, !r.tree.ReachedCommand()
 	switch {
 	case cause != outcome.Exited:
 	case status.Crashed:

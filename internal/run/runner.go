@@ -86,6 +86,7 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 	}
 	stopOutput = r.Listen(output)
 	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store)
+	r.startWatching()
 	r.enter(Attended)
 	return r, stopOutput, nil
 }

@@ -14,51 +14,68 @@ const (
 	matchSpan  = 8 << 10
 )
 
-// Await waits until a job has ended or ctx has. With a pattern, it also returns as soon as the
-// unread output matches, and reports whether it has.
-func (r *Run) Await(ctx context.Context, pattern *regexp.Regexp) (matched bool) {
-	found, ended := make(chan bool, 1), r.ended
-	if pattern != nil {
-		ended = nil // The search reads to the end first.
-		go func() { found <- r.search(ctx, pattern) }()
-	}
+// An Event is what ended the wait for a job.
+type Event int
+
+// The events.
+const (
+	WaitOver Event = iota // the wait's own context ended
+	Matched
+	JobEnded
+	Stalled // it is stuck, or its shell has exited and left only a quiet daemon; see MarkStallTold
+)
+
+// Await waits until a job has ended, or its unread output matches pattern, which may be nil.
+// With stalls, it also returns at a stall that the model has not been told of.
+func (r *Run) Await(ctx context.Context, pattern *regexp.Regexp, stalls bool) Event {
+	// The search trails the output on its own goroutine, so that a slow pattern holds up neither the job nor the reply.
+	event := make(chan Event, 1)
+	go func() { event <- r.search(ctx, pattern, stalls) }()
 	select {
-	case matched = <-found:
-	case <-ended:
+	case e := <-event:
+		return e
 	case <-ctx.Done():
+		return WaitOver
 	}
-	return matched
 }
 
-// search reports whether the unread output matches before the job or ctx ends. It trails the
-// output, so that a slow pattern never holds up the job.
-func (r *Run) search(ctx context.Context, pattern *regexp.Regexp) bool {
-	output, stop := r.signalOutput()
-	defer stop()
-	windows := []*window{{stream: r.output.stdout}, {stream: r.output.stderr}}
-	chunk := make([]byte, searchStep)
-	for ctx.Err() == nil {
-		ended, moved := isClosed(r.ended), false
+// search reads all the output so far before it gives any other event than Matched.
+func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, stalls bool) Event {
+	var printed <-chan struct{}
+	var windows []*window
+	var chunk []byte
+	if pattern != nil {
+		signal, stop := r.signalOutput()
+		defer stop()
+		printed, windows, chunk = signal, []*window{{stream: r.output.stdout}, {stream: r.output.stderr}}, make([]byte, searchStep)
+	}
+	for event := WaitOver; ctx.Err() == nil; {
+		moved := false
 		for _, w := range windows {
 			if w.advance(chunk) {
 				if moved = true; pattern.MatchString(explain.Clean(string(w.text))) {
-					return true
+					return Matched
 				}
 			}
 		}
 		if moved {
 			continue
 		}
-		if ended {
-			break
+		if event != WaitOver {
+			return event
 		}
 		select {
-		case <-output:
-		case <-r.ended:
+		case <-printed:
 		case <-ctx.Done():
+		case <-r.ended:
+			event = JobEnded
+		case <-r.stallIf(stalls):
+			if r.confirmStall() {
+				event = Stalled
+			}
 		}
 	}
-	return false
+	return WaitOver
 }
 
 // A window slides over a stream.

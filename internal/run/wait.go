@@ -21,22 +21,33 @@ const (
 // then ended, or is still attended because processes go on, and the caller must end or detach it.
 func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 	p := r.Plan
-	deadline, idle, goesOn := deadlineAfter(r.began, p.Limit), policy.Duration(p.IdleLimit), p.OutlivesLimit
-	if p.Background {
-		if watched := time.Now().Add(earlyFailure); watched.Before(deadline) {
-			deadline, goesOn = watched, true
-		}
+	until := limits{deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
+	goesOn := p.OutlivesLimit
+	if watched := time.Now().Add(earlyFailure); p.Background && watched.Before(until.deadline) {
+		until.deadline, goesOn = watched, true
 	}
-	switch cause := r.await(ctx, r.tree.Exited, deadline, idle); {
+	switch cause := r.await(ctx, r.tree.Exited, until); {
 	case cause == outcome.Exited:
 		return r.afterExit()
+	case cause == outcome.Running:
+		o := r.stillRunning()
+		o.Stalled = true
+		r.MarkStallTold()
+		return o
 	case cause == outcome.Timeout && goesOn:
-		o := r.describe(outcome.Running)
+		o := r.stillRunning()
 		o.Overdue = !p.Background
 		return o
 	default:
 		return r.End(cause)
 	}
+}
+
+func (r *Run) stillRunning() outcome.Outcome {
+	_, diagnosis := r.Examine()
+	o := r.describe(outcome.Running)
+	o.Diagnosis = diagnosis
+	return o
 }
 
 // afterExit decides what becomes of the children that the shell has left.
@@ -49,8 +60,9 @@ func (r *Run) afterExit() outcome.Outcome {
 	o := r.describe(outcome.Exited)
 	switch {
 	case r.Plan.Background && o.Succeeded():
-		return r.describe(outcome.Running)
+		return r.stillRunning()
 	case r.Plan.Jobs:
+		r.MarkStallTold() // This reply tells of the shell's exit.
 	case r.runner.leftovers.take():
 		r.slot.free()
 		r.slot = r.runner.leftovers
@@ -72,21 +84,28 @@ func (r *Run) lingering() (left []outcome.Process) {
 			return nil
 		case <-time.After(lingerStep):
 		}
-		if left = r.Look(); len(left) > 0 && !slices.ContainsFunc(left, busy) {
+		if left, _ = r.Examine(); len(left) > 0 && !slices.ContainsFunc(left, busy) {
 			break
 		}
 	}
 	return left
 }
 
-// await returns Exited once event has happened, and otherwise what ended the wait. A zero deadline or idle is none.
-func (r *Run) await(ctx context.Context, event <-chan struct{}, deadline time.Time, idle time.Duration) outcome.Cause {
+// limits say what else ends a wait. Each is off when it is zero.
+type limits struct {
+	deadline time.Time
+	idle     time.Duration
+	stall    bool
+}
+
+// await returns Exited once event has happened, Running at a stall, and otherwise what ended the wait.
+func (r *Run) await(ctx context.Context, event <-chan struct{}, l limits) outcome.Cause {
 	var late, quiet <-chan time.Time
-	if !deadline.IsZero() {
-		late = time.After(time.Until(deadline))
+	if !l.deadline.IsZero() {
+		late = time.After(time.Until(l.deadline))
 	}
-	if idle > 0 {
-		quiet = time.After(idle)
+	if l.idle > 0 {
+		quiet = time.After(l.idle)
 	}
 	for {
 		var cause outcome.Cause
@@ -96,10 +115,15 @@ func (r *Run) await(ctx context.Context, event <-chan struct{}, deadline time.Ti
 			cause = outcome.Cancelled
 		case <-r.Plan.Session.Done():
 			cause = EndCause(r.Plan.Session)
+		case <-r.stallIf(l.stall):
+			if !r.confirmStall() {
+				continue
+			}
+			cause = outcome.Running
 		case <-late:
 			cause = outcome.Timeout
 		case <-quiet:
-			if left := idle - r.output.silence(); left > 0 {
+			if left := l.idle - r.output.silence(); left > 0 {
 				quiet = time.After(left)
 				continue
 			}

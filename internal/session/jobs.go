@@ -93,6 +93,18 @@ func (t *Jobs) News() (ended []outcome.Outcome, forgotten int) {
 	return ended, forgotten
 }
 
+// Unread returns the jobs that are running, or whose last output the model has not had, oldest first.
+func (t *Jobs) Unread() (jobs []*run.Run) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	for _, j := range t.entries {
+		if j.end != read {
+			jobs = append(jobs, j.run)
+		}
+	}
+	return jobs
+}
+
 // prune forgets ended jobs over the bound.
 func (t *Jobs) prune() {
 	for old := t.takeSurplus(); old != nil; old = t.takeSurplus() {

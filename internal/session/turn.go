@@ -51,6 +51,12 @@ func (t *Turn) Await(ctx context.Context) (waited time.Duration, goAhead bool) {
 	return waited, ctx.Err() == nil && t.session.Context.Err() == nil
 }
 
+// LeaveQueue lets the next call go ahead before this one is answered.
+func (t *Turn) LeaveQueue() {
+	t.place.leave()
+	t.place = queuePlace{}
+}
+
 // Leave gives up the call's place and adds it to the history. ran says whether it has a result. If
 // the session has ended, Leave returns what a parent needs to resume the work, and otherwise nil.
 func (t *Turn) Leave(entry audit.Entry, ran bool) *Handover {
@@ -59,7 +65,7 @@ func (t *Turn) Leave(entry audit.Entry, ran bool) *Handover {
 	if entry.Call = t.number; s.history != nil && t.number > 0 {
 		s.history.add(entry, ran)
 	}
-	t.place.leave()
+	t.LeaveQueue()
 	s.mu.Lock()
 	s.underWay--
 	s.mu.Unlock()

@@ -43,13 +43,18 @@ func (c *call) shell(ctx context.Context) Reply {
 		}
 	}()
 
-	o := r.Wait(ctx)
-
-	return c.report(r, o, slices.Concat(explain.Queued(queued), plan.Notes))
+	notes := slices.Concat(explain.Queued(queued), plan.Notes)
+	if plan.Until != nil {
+		return c.awaitUntil(ctx, r, notes)
+	}
+	return c.report(r, r.Wait(ctx), notes)
 }
 
 func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
-	if parsed.Background {
+	switch {
+	case parsed.Until != nil: // Its timeout is for the wait.
+		return c.engine.settings.JobLimit(nil)
+	case parsed.Background:
 		return c.engine.settings.JobLimit(parsed.Timeout)
 	}
 	return c.session.Limits.For(parsed.Timeout)
@@ -62,11 +67,13 @@ func (c *call) plan(parsed validate.ShellCall) run.Plan {
 		ShellCall: parsed, Number: c.engine.commands.Add(1),
 		Dir: dir, Env: place.Environ(dir, parsed.TTY), Restore: place.Restore,
 		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: settings.Jobs,
+		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
 		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Session: c.session.Context,
 	}
 	if !parsed.Background {
 		plan.ReportState = c.session.State.Persistent
 		plan.IdleLimit, plan.OutlivesLimit = c.session.Limits.Idle, settings.OnTimeout == "background"
+		plan.OutlivesStall = settings.HandsBackStalls()
 	}
 	return plan
 }
@@ -90,6 +97,26 @@ func (c *call) reportNoStart(plan run.Plan, reply Reply) Reply {
 	return reply
 }
 
+func (c *call) nameJob(r *run.Run) string {
+	r.NameJob(fmt.Sprintf("job-%06x", c.engine.jobIDs.Add(1)&0xffffff))
+	return r.Job()
+}
+
+// awaitUntil makes a job of a run that has just started, and waits for it as shell_job would.
+func (c *call) awaitUntil(ctx context.Context, r *run.Run, notes []string) Reply {
+	c.nameJob(r)
+	c.session.Log.CommandEnd(r.Plan.Number, r.Snapshot())
+	c.session.Adopt(r)
+	c.turn.LeaveQueue()
+	w := awaitJob(ctx, r, r.Plan.Until, c.session.Limits.For(r.Plan.Timeout), true)
+	if ctx.Err() != nil { // The model would never learn the job's id.
+		r.Stop()
+	}
+	w.notes = append(w.notes, notes...)
+	w.introduces = true
+	return c.reportJob(ctx, r, w)
+}
+
 // report answers a call whose wait is over, and hands what goes on to the session.
 func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 	plan := r.Plan
@@ -102,8 +129,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 		return reply
 	}
 	if plan.Jobs && (r.State() != run.Ended || plan.Background && o.Succeeded()) {
-		o.Job = fmt.Sprintf("job-%06x", c.engine.jobIDs.Add(1)&0xffffff)
-		r.NameJob(o.Job)
+		o.Job = c.nameJob(r)
 	}
 	if plan.ReportState && (o.Cause != outcome.Exited || !c.session.State.Keep(plan, r.Report())) {
 		notes = append(notes, explain.StateNotSaved)

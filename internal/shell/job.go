@@ -3,19 +3,14 @@ package shell
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
 	"shellhelper/validate"
 )
-
-// answerTime is how long a write takes when it gives no timeout and no until, in seconds.
-const answerTime = 1.0
 
 // shellJob answers a call of the shell_job tool.
 func (c *call) shellJob(ctx context.Context) Reply {
@@ -28,8 +23,11 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	if _, goAhead := c.turn.Await(ctx); !goAhead {
 		return c.tooLate(limit)
 	}
-	if parsed.Action == "list" {
+	switch {
+	case parsed.Action == "list":
 		return c.listJobs(parsed.Notes)
+	case parsed.Job == "":
+		return c.awaitAnyJob(ctx, limit, parsed.Notes)
 	}
 	job := c.session.Jobs.Find(parsed.Job)
 	if job == nil {
@@ -37,21 +35,20 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	}
 	defer job.Listen(c.Output)()
 
-	var notes []string
+	var w waited
 	switch parsed.Action {
 	case "stop":
 		job.Stop()
 	case "wait":
-		waiting, cancel := within(ctx, limit)
-		defer cancel()
-		notes = awaitJob(waiting, job, parsed, limit)
+		w = awaitJob(ctx, job, parsed.Until, limit, c.engine.settings.HandsBackStalls())
 	case "write":
 		var refusal string
-		if notes, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
+		if w, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
 			return c.refuseAction(parsed, "input", refusal)
 		}
 	}
-	return c.reportJob(ctx, job, slices.Concat(notes, parsed.Notes))
+	w.notes = append(w.notes, parsed.Notes...)
+	return c.reportJob(ctx, job, w)
 }
 
 // refuseAction records the action without its input, which may be a passphrase whose prompt is gone.
@@ -62,21 +59,39 @@ func (c *call) refuseAction(parsed validate.JobCall, argument, message string) R
 	return c.refuse(&validate.Refusal{Argument: argument, Message: message})
 }
 
-func (c *call) reportJob(ctx context.Context, job *run.Run, notes []string) Reply {
-	o := job.Snapshot()
+func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
+		o := job.Snapshot()
 		return newReply(CodeCancelled, o, explain.Job(o), c.levers)
 	}
+	var seen []outcome.Process
+	var diagnosis outcome.Diagnosis
+	if job.State() != run.Ended {
+		seen, diagnosis = job.Examine()
+	}
+	o := job.Snapshot()
 	if o.Cause != outcome.Running {
 		c.session.Jobs.MarkRead(job)
-	} else if len(notes) > 0 {
-		o.Processes = job.Look() // What the model waited for has not come, and this may say why.
+	} else if o.Diagnosis = diagnosis; w.inVain || w.stalled {
+		o.Processes = seen // What the model waited for has not come, and this may say why.
+	}
+	if w.stalled {
+		job.MarkStallTold()
 	}
 	var code int64
 	if c.session.Context.Err() != nil {
 		code = codeFor(run.EndCause(c.session.Context))
 	}
-	return newReply(code, job.WithOutput(o), slices.Concat(explain.Job(o), notes, c.jobNews()), c.levers)
+	notes := explain.Job(o)
+	if w.introduces && o.Cause == outcome.Running {
+		notes = explain.Call(o, c.levers)
+	}
+	if notes = append(notes, w.notes...); w.timedOut > 0 && o.Cause == outcome.Running {
+		notes = append(notes, explain.WaitOver(w.timedOut, diagnosis.Verdict))
+	}
+	reply := newReply(code, job.WithOutput(o), append(notes, c.jobNews()...), c.levers)
+	reply.Result.Matched = w.matched
+	return reply
 }
 
 func (c *call) listJobs(notes []string) Reply {
@@ -92,69 +107,4 @@ func (c *call) listJobs(notes []string) Reply {
 	reply := newReply(0, o, slices.Concat(explain.JobList(jobs), notes, c.jobNews()), c.levers)
 	reply.Result.Jobs = summaries
 	return reply
-}
-
-// within returns a context that ends at limit, if there is one.
-func within(ctx context.Context, limit outcome.Limit) (context.Context, context.CancelFunc) {
-	if limit.Seconds == 0 {
-		return context.WithCancel(ctx)
-	}
-	return context.WithTimeout(ctx, policy.Duration(limit.Seconds))
-}
-
-// awaitJob waits for the job's end or a match, and returns notes on what did not come.
-func awaitJob(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) []string {
-	notes := explain.Clamped(limit)
-	if job.Await(ctx, parsed.Until) {
-		return notes
-	}
-	if parsed.Until != nil {
-		notes = append(notes, explain.NoMatch)
-	}
-	if job.State() != run.Ended {
-		notes = append(notes, explain.WaitOver(limit.Seconds))
-	}
-	return notes
-}
-
-// write returns a refusal if nothing was written.
-func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) (notes []string, refusal string) {
-	mode := job.InputMode()
-	if mode.LineLimit > 0 && longestLine(parsed.Input) > mode.LineLimit {
-		return nil, explain.LineTooLong(mode.LineLimit)
-	}
-	if parsed.Timeout == nil && parsed.Until == nil {
-		limit = outcome.Limit{Seconds: answerTime}
-	}
-	ctx, cancel := within(ctx, limit)
-	defer cancel()
-	awaitAnswer, stop := job.ExpectAnswer()
-	defer stop()
-
-	written, err := job.Write(ctx, parsed.Input)
-	if errors.Is(err, run.ErrNoInput) {
-		return nil, explain.NoInput(parsed.Job)
-	}
-	if mode.Secret {
-		c.session.Log.HiddenJobInput(job.Plan.Number, parsed.Job, len(parsed.Input))
-	} else {
-		c.action = strings.TrimSpace(c.action + " " + parsed.Input)
-		c.session.Log.JobInput(job.Plan.Number, parsed.Job, parsed.Input)
-	}
-	switch {
-	case err != nil:
-		return []string{explain.ShortWrite(written, len(parsed.Input))}, ""
-	case parsed.Until != nil:
-		return awaitJob(ctx, job, parsed, limit), ""
-	}
-	awaitAnswer(ctx)
-	return explain.Clamped(limit), ""
-}
-
-// longestLine counts as a terminal does, where Ctrl-D also hands a line over.
-func longestLine(input string) (size int) {
-	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return strings.ContainsRune("\n\r\x04", r) }) {
-		size = max(size, len(line))
-	}
-	return size
 }

@@ -42,6 +42,8 @@ type Result struct {
 	Job                  string            `json:"job,omitempty"`
 	Jobs                 []jobSummary      `json:"jobs,omitzero"`
 	DroppedNotifications int               `json:"dropped_notifications,omitempty"`
+	Verdict              outcome.Verdict   `json:"verdict,omitempty"`
+	Matched              *bool             `json:"matched,omitempty"`
 	session.Handover
 
 	// Notes are our own words in Text, for a front that has already shown the output.
@@ -89,7 +91,7 @@ func newReply(code int64, o outcome.Outcome, notes []string, levers explain.Leve
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
 		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
 		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, levers),
-		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job,
+		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
 	r.Text, _ = explain.Text(o, notes)
 	if o.Signal != "" {

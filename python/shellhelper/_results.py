@@ -34,6 +34,8 @@ class Result:
     dropped_notifications: int = 0
     transcript: str | None = None
     last_action: str | None = None
+    verdict: str | None = None
+    matched: bool | None = None
 
 
 class ExecutionError(Exception):

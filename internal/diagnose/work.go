@@ -1,0 +1,69 @@
+package diagnose
+
+import (
+	"maps"
+	"slices"
+	"time"
+)
+
+const (
+	// An idle runtime uses up to idleShare of a core, and up to idleBurst more when it collects garbage.
+	idleShare = 0.02
+	idleBurst = 150 * time.Millisecond
+	// busyBytes is the rate, in bytes a second, from which any reading or writing counts as work.
+	busyBytes = 32 << 10
+	// wakeUpSize is the size of the write with which an event loop wakes itself.
+	wakeUpSize = 8
+)
+
+// A change is what a tree did between two samples.
+type change struct {
+	cpu       time.Duration
+	runnable  bool // a process was running, or waiting for a core, at both
+	transfers bool // data moved
+	turnover  bool // processes began or ended
+}
+
+func compare(before, now Sample) (c change) {
+	earlier := map[int]Process{}
+	for _, p := range before.Processes {
+		earlier[p.PID] = p
+	}
+	c.turnover = len(before.Processes) != len(now.Processes) && !before.Partial && !now.Partial
+	c.transfers = !maps.Equal(before.Traffic, now.Traffic)
+	for _, p := range now.Processes {
+		was, known := earlier[p.PID]
+		if !known || was.Start != p.Start || was.Name != p.Name || was.ChildFaults != p.ChildFaults {
+			c.turnover = c.turnover || known || !before.Partial
+			continue
+		}
+		c.cpu += p.CPU - was.CPU
+		c.runnable = c.runnable || was.waitsIn(Running) && p.waitsIn(Running)
+		c.transfers = c.transfers || transferred(was, p, now.At-before.At)
+	}
+	return c
+}
+
+// transferred tells the moving of data from the wake-ups and heartbeats of an idle program.
+func transferred(was, p Process, elapsed time.Duration) bool {
+	written := p.Written - was.Written
+	switch {
+	case float64(written+p.Read-was.Read) > busyBytes*max(1, elapsed.Seconds()):
+		return true
+	case p.CPU > was.CPU && awaitsOnlyData(was) && awaitsOnlyData(p): // Nothing else could have woken it.
+		return true
+	case written == 0:
+		return false
+	case !slices.Equal(ofKind(was.Files, Regular), ofKind(p.Files, Regular)):
+		return true
+	}
+	return written != wakeUpSize*(p.Writes-was.Writes) && !p.holds(UnixSocket)
+}
+
+func awaitsOnlyData(p Process) bool {
+	return len(p.Threads) == 1 && p.waitsIn(Read, Write) && !p.hasTimer()
+}
+
+func (s Sample) any(test func(Process) bool) bool { return slices.ContainsFunc(s.Processes, test) }
+
+func isRunning(p Process) bool { return p.waitsIn(Running) }

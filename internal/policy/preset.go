@@ -1,0 +1,18 @@
+package policy
+
+// presets give the settings that each changes, in the form in which a config file would.
+var presets = map[string]map[string]any{
+	"coding": {"on_stall": "background", "stack_dumps": true},
+}
+
+// applyPreset changes the settings that the operator has left alone.
+func (s *Settings) applyPreset() {
+	for _, setting := range s.All {
+		if value, changes := presets[s.Preset][setting.Name]; changes && setting.Source == "default" {
+			_ = setting.assign(value, "preset "+s.Preset) // A test checks the values.
+		}
+	}
+}
+
+// HandsBackStalls reports whether a stuck command is answered early. That takes a job tool.
+func (s *Settings) HandsBackStalls() bool { return s.OnStall == "background" && s.Jobs }

@@ -1,0 +1,53 @@
+package proc
+
+import (
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/diagnose"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/stack"
+)
+
+// Another process's descriptors, arguments and waits show only through libproc, which needs cgo.
+// So a sample holds only names, no filter is spared, and no stack is dumped.
+
+type inspector struct{}
+
+func newInspector(*os.File) inspector { return inspector{} }
+
+func (inspector) inspect(members []Process) (s diagnose.Sample) {
+	for _, p := range members {
+		member := sampled(p)
+		if p.State == 'T' {
+			member.Threads = []diagnose.Wait{{Kind: diagnose.Stopped}}
+		}
+		s.Processes = append(s.Processes, member)
+	}
+	return s
+}
+
+func commandLine(int, []string) string { return "" }
+
+func cpuTimeOf(work func()) time.Duration {
+	began := time.Now()
+	work()
+	return time.Since(began)
+}
+
+// Holder finds nobody here.
+func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }
+
+// IsFinalFilter is always false here.
+func (Process) IsFinalFilter([]int) bool { return false }
+
+// Runtime knows no program here.
+func (Process) Runtime() (stack.Runtime, unix.Signal) { return 0, 0 }
+
+// ForbidCore cannot change another process's limits here.
+func (Process) ForbidCore() bool { return false }
+
+// DumpChannels finds none here.
+func (Process) DumpChannels(int, []*os.File) (bool, []*os.File) { return false, nil }

@@ -1,0 +1,235 @@
+package proc
+
+import (
+	"encoding/binary"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/diagnose"
+)
+
+const (
+	// A timer further off than never, as in `sleep infinity`, counts as none.
+	never = 30 * 24 * time.Hour
+	// someTime stands for a timer whose length cannot be read.
+	someTime = time.Nanosecond
+)
+
+// A blockedCall is the system call that a thread is in.
+type blockedCall struct {
+	pid   int
+	args  [6]uint64
+	files map[int]diagnose.File
+}
+
+// waitOf reports false for a thread that has ended.
+func waitOf(pid, thread int, files map[int]diagnose.File) (w diagnose.Wait, alive bool) {
+	task := "task/" + strconv.Itoa(thread)
+	stat := readFile(procPath(pid, task+"/stat"), 256)
+	state := strings.LastIndex(string(stat), ") ") + 2
+	if state < 2 || state == len(stat) || stat[state] == 'Z' || stat[state] == 'X' {
+		return w, false
+	}
+	if kind, known := states[stat[state]]; known {
+		return diagnose.Wait{Kind: kind}, true
+	}
+	// The fields are the call's number, six arguments, the stack pointer and the program counter.
+	fields := strings.Fields(string(readFile(procPath(pid, task+"/syscall"), 256)))
+	if len(fields) == 1 {
+		return diagnose.Wait{Kind: diagnose.Running}, true
+	}
+	var values [9]uint64
+	for i, field := range fields[:min(len(fields), len(values))] {
+		values[i], _ = strconv.ParseUint(field, 0, 64)
+	}
+	// A 32-bit program, which shows by its low stack, numbers its calls differently.
+	if decode := blockingCalls[values[0]]; decode != nil && values[7] >= 1<<32 {
+		w = decode(blockedCall{pid: pid, args: [6]uint64(values[1:7]), files: files})
+	}
+	return w, true
+}
+
+var states = map[byte]diagnose.WaitKind{'R': diagnose.Running, 'D': diagnose.Disk, 'T': diagnose.Stopped, 't': diagnose.Traced}
+
+type decoder func(blockedCall) diagnose.Wait
+
+// blockingCalls holds the calls that every architecture has. Older ones are added by file suffix.
+var blockingCalls = map[uint64]decoder{
+	unix.SYS_READ: onFile(diagnose.Read), unix.SYS_READV: onFile(diagnose.Read), unix.SYS_SPLICE: onFile(diagnose.Read),
+	unix.SYS_RECVFROM: onFile(diagnose.Read), unix.SYS_RECVMSG: onFile(diagnose.Read),
+	unix.SYS_ACCEPT: onFile(diagnose.Read), unix.SYS_ACCEPT4: onFile(diagnose.Read), unix.SYS_CONNECT: onFile(diagnose.Read),
+	unix.SYS_WRITE: onFile(diagnose.Write), unix.SYS_WRITEV: onFile(diagnose.Write),
+	unix.SYS_SENDTO: onFile(diagnose.Write), unix.SYS_SENDMSG: onFile(diagnose.Write),
+	unix.SYS_FLOCK: onFile(diagnose.FileLock), unix.SYS_FCNTL: onFile(diagnose.FileLock),
+	unix.SYS_WAIT4: plain(diagnose.Child), unix.SYS_WAITID: plain(diagnose.Child), unix.SYS_RT_SIGSUSPEND: plain(diagnose.Signal),
+
+	unix.SYS_OPENAT:          func(c blockedCall) diagnose.Wait { return c.openPipe(c.args[1]) },
+	unix.SYS_FUTEX:           blockedCall.futex,
+	unix.SYS_NANOSLEEP:       func(c blockedCall) diagnose.Wait { return readOrSleep(nil, c.timespec(c.args[0], 0)) },
+	unix.SYS_CLOCK_NANOSLEEP: blockedCall.clockSleep,
+	unix.SYS_PPOLL:           func(c blockedCall) diagnose.Wait { return c.poll(c.timespec(c.args[2], 0)) },
+	unix.SYS_PSELECT6:        func(c blockedCall) diagnose.Wait { return c.selected(c.timespec(c.args[4], 0)) },
+	unix.SYS_EPOLL_PWAIT:     func(c blockedCall) diagnose.Wait { return c.epoll(milliseconds(c.args[3])) },
+	unix.SYS_EPOLL_PWAIT2:    func(c blockedCall) diagnose.Wait { return c.epoll(c.timespec(c.args[3], 0)) },
+	unix.SYS_RT_SIGTIMEDWAIT: func(c blockedCall) diagnose.Wait {
+		return diagnose.Wait{Kind: diagnose.Signal, Timer: c.timespec(c.args[2], 0)}
+	},
+	// The kernel resumes an interrupted sleep, futex or poll this way, without saying which it was.
+	unix.SYS_RESTART_SYSCALL: func(blockedCall) diagnose.Wait { return diagnose.Wait{Kind: diagnose.Sleep, Timer: someTime} },
+}
+
+func plain(kind diagnose.WaitKind) decoder {
+	return func(blockedCall) diagnose.Wait { return diagnose.Wait{Kind: kind} }
+}
+
+func onFile(kind diagnose.WaitKind) decoder {
+	return func(c blockedCall) diagnose.Wait {
+		return diagnose.Wait{Kind: kind, On: []diagnose.File{c.files[int(int32(c.args[0]))]}}
+	}
+}
+
+// memory returns up to size bytes of the process's memory, which needs the same rights as seeing its system call.
+func (c blockedCall) memory(address uint64, size int) []byte {
+	file, err := os.Open(procPath(c.pid, "mem"))
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	data := make([]byte, size)
+	n, _ := file.ReadAt(data, int64(address))
+	return data[:n]
+}
+
+// timespec returns how far the time at address lies after now, or 0 for no time.
+func (c blockedCall) timespec(address uint64, now time.Duration) time.Duration {
+	if address == 0 {
+		return 0
+	}
+	data := c.memory(address, 16)
+	if len(data) < 16 {
+		return someTime
+	}
+	seconds := binary.NativeEndian.Uint64(data)
+	if seconds > uint64((now + never).Seconds()) {
+		return 0
+	}
+	return max(someTime, time.Duration(seconds)*time.Second+time.Duration(binary.NativeEndian.Uint64(data[8:]))-now)
+}
+
+func milliseconds(argument uint64) time.Duration {
+	if int32(argument) < 0 {
+		return 0
+	}
+	return max(someTime, time.Duration(int32(argument))*time.Millisecond)
+}
+
+func (c blockedCall) clockSleep() diagnose.Wait {
+	var now time.Duration
+	if c.args[1]&unix.TIMER_ABSTIME != 0 {
+		now = clock(int32(c.args[0]))
+	}
+	return readOrSleep(nil, c.timespec(c.args[2], now))
+}
+
+func (c blockedCall) futex() diagnose.Wait {
+	// The time is relative for FUTEX_WAIT, and otherwise a reading of one of two clocks.
+	const operation, wait, realTime = 0x7f, 0, 0x100
+	var now time.Duration
+	switch {
+	case c.args[1]&operation == wait:
+	case c.args[1]&realTime != 0:
+		now = clock(unix.CLOCK_REALTIME)
+	default:
+		now = clock(unix.CLOCK_MONOTONIC)
+	}
+	return diagnose.Wait{Kind: diagnose.Futex, Timer: c.timespec(c.args[3], now)}
+}
+
+// readOrSleep knows that a wait for no file is a sleep, or with no timer either, a wait for a signal.
+func readOrSleep(files []diagnose.File, timer time.Duration) diagnose.Wait {
+	w := diagnose.Wait{Kind: diagnose.Read, Timer: timer, On: files}
+	switch {
+	case len(files) > 0:
+	case timer > 0:
+		w.Kind = diagnose.Sleep
+	default:
+		w.Kind = diagnose.Signal
+	}
+	return w
+}
+
+// awaited returns the file that a poll has in its set. The command's terminal is Input only to one that would read it.
+func (c blockedCall) awaited(fd int, reads bool) diagnose.File {
+	f := c.files[fd]
+	if f.Kind == diagnose.Input && !reads {
+		f.Kind = diagnose.OtherFile
+	}
+	return f
+}
+
+func (c blockedCall) poll(timer time.Duration) diagnose.Wait {
+	const entrySize = 8 // of a struct pollfd
+	count := int(min(c.args[1], maxDescriptors))
+	entries := c.memory(c.args[0], count*entrySize)
+	if len(entries) < count*entrySize {
+		return diagnose.Wait{}
+	}
+	var files []diagnose.File
+	for ; len(entries) > 0; entries = entries[entrySize:] {
+		if fd := int(int32(binary.NativeEndian.Uint32(entries))); fd >= 0 {
+			files = append(files, c.awaited(fd, binary.NativeEndian.Uint16(entries[4:])&unix.POLLIN != 0))
+		}
+	}
+	return readOrSleep(files, timer)
+}
+
+func (c blockedCall) selected(timer time.Duration) diagnose.Wait {
+	count := int(min(uint32(c.args[0]), maxDescriptors))
+	var files []diagnose.File
+	for i, set := range c.args[1:3] { // These are the sets for reading and for writing.
+		if set == 0 {
+			continue
+		}
+		bits := c.memory(set, (count+7)/8)
+		if len(bits)*8 < count {
+			return diagnose.Wait{}
+		}
+		for fd := range count {
+			if bits[fd/8]&(1<<(fd%8)) != 0 {
+				files = append(files, c.awaited(fd, i == 0))
+			}
+		}
+	}
+	return readOrSleep(files, timer)
+}
+
+func (c blockedCall) epoll(timer time.Duration) diagnose.Wait {
+	w := diagnose.Wait{Kind: diagnose.EventLoop, Timer: timer}
+	for line := range strings.Lines(string(readFile(procPath(c.pid, "fdinfo/"+strconv.Itoa(int(int32(c.args[0])))), 1<<20))) {
+		if fields := strings.Fields(line); len(fields) > 3 && fields[0] == "tfd:" {
+			fd, _ := strconv.Atoi(fields[1])
+			events, _ := strconv.ParseUint(fields[3], 16, 32)
+			w.On = append(w.On, c.awaited(fd, events&unix.EPOLLIN != 0))
+		}
+	}
+	return w
+}
+
+// openPipe knows only one reason for an open to wait.
+func (c blockedCall) openPipe(pathAt uint64) diagnose.Wait {
+	name := unix.ByteSliceToString(c.memory(pathAt, unix.PathMax))
+	if !filepath.IsAbs(name) {
+		dir, _ := os.Readlink(procPath(c.pid, "cwd"))
+		name = filepath.Join(dir, name)
+	}
+	// A lookup on a mount that hangs waits too, and ours would hang with it.
+	if where := string(readFile(procPath(c.pid, "wchan"), 64)); !strings.Contains(where, "wait_for_partner") && !strings.Contains(where, "fifo_open") {
+		return diagnose.Wait{}
+	}
+	return diagnose.Wait{Kind: diagnose.OpenPipe, On: []diagnose.File{{Kind: diagnose.Pipe, ID: name, Name: name}}}
+}

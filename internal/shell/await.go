@@ -1,0 +1,77 @@
+package shell
+
+import (
+	"context"
+	"regexp"
+	"slices"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
+	"shellhelper/internal/run"
+)
+
+// waited is what came of an action on a job. It is zero for one that did not wait.
+type waited struct {
+	notes    []string
+	matched  *bool   // nil without until
+	timedOut float64 // the wait's timeout, if that ended it
+	inVain   bool    // what was waited for has not come
+	stalled  bool
+	// introduces means that the model learns of the job from this reply.
+	introduces bool
+}
+
+// within returns a context that ends at limit, if there is one.
+func within(ctx context.Context, limit outcome.Limit) (context.Context, context.CancelFunc) {
+	if limit.Seconds == 0 {
+		return context.WithCancel(ctx)
+	}
+	return context.WithTimeout(ctx, policy.Duration(limit.Seconds))
+}
+
+// awaitJob waits for the job's end, for a match of until, which may be nil, and with stalls for a stall.
+func awaitJob(ctx context.Context, job *run.Run, until *regexp.Regexp, limit outcome.Limit, stalls bool) waited {
+	ctx, cancel := within(ctx, limit)
+	defer cancel()
+	event := job.Await(ctx, until, stalls)
+	w := waited{notes: explain.Clamped(limit), stalled: event == run.Stalled}
+	if until != nil {
+		if w.matched = new(event == run.Matched); event != run.Matched {
+			w.notes = append(w.notes, explain.NoMatch)
+		}
+	}
+	if event == run.WaitOver {
+		w.timedOut, w.inVain = limit.Seconds, true
+	}
+	return w
+}
+
+// awaitAnyJob answers for the first job that has ended unread, or that ends or stalls during the wait.
+func (c *call) awaitAnyJob(ctx context.Context, limit outcome.Limit, notes []string) Reply {
+	notes = slices.Concat(explain.Clamped(limit), notes)
+	jobs := c.session.Jobs.Unread()
+	if i := slices.IndexFunc(jobs, func(job *run.Run) bool { return job.State() == run.Ended }); i >= 0 {
+		return c.reportJob(ctx, jobs[i], waited{notes: notes})
+	}
+	if len(jobs) == 0 {
+		return c.listJobs(append(notes, explain.NoJobRuns))
+	}
+	waiting, cancel := within(ctx, limit)
+	defer cancel()
+	type arrival struct {
+		job   *run.Run
+		event run.Event
+	}
+	arrivals := make(chan arrival, len(jobs))
+	for _, job := range jobs {
+		go func() { arrivals <- arrival{job, job.Await(waiting, nil, c.engine.settings.HandsBackStalls())} }()
+	}
+	switch first := <-arrivals; {
+	case first.event != run.WaitOver:
+		return c.reportJob(ctx, first.job, waited{notes: notes, stalled: first.event == run.Stalled})
+	case ctx.Err() != nil:
+		return newReply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.WaitCancelled}, c.levers)
+	}
+	return c.listJobs(append(notes, explain.NoJobEnded(limit.Seconds)))
+}

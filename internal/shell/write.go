@@ -1,0 +1,57 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"strings"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/run"
+	"shellhelper/validate"
+)
+
+// answerTime is how long a write takes when it gives no timeout and no until, in seconds.
+const answerTime = 1.0
+
+// write returns a refusal if nothing was written.
+func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) (w waited, refusal string) {
+	mode := job.InputMode()
+	if mode.LineLimit > 0 && longestLine(parsed.Input) > mode.LineLimit {
+		return w, explain.LineTooLong(mode.LineLimit)
+	}
+	if parsed.Timeout == nil && parsed.Until == nil {
+		limit = outcome.Limit{Seconds: answerTime}
+	}
+	ctx, cancel := within(ctx, limit)
+	defer cancel()
+	awaitAnswer, stop := job.ExpectAnswer()
+	defer stop()
+
+	written, err := job.Write(ctx, parsed.Input)
+	if errors.Is(err, run.ErrNoInput) {
+		return w, explain.NoInput(parsed.Job)
+	}
+	if mode.Secret {
+		c.session.Log.HiddenJobInput(job.Plan.Number, parsed.Job, len(parsed.Input))
+	} else {
+		c.action = strings.TrimSpace(c.action + " " + parsed.Input)
+		c.session.Log.JobInput(job.Plan.Number, parsed.Job, parsed.Input)
+	}
+	switch {
+	case err != nil:
+		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}, inVain: true}, ""
+	case parsed.Until != nil:
+		return awaitJob(ctx, job, parsed.Until, limit, c.engine.settings.HandsBackStalls()), ""
+	}
+	awaitAnswer(ctx)
+	return waited{notes: explain.Clamped(limit)}, ""
+}
+
+// longestLine counts as a terminal does, where Ctrl-D also hands a line over.
+func longestLine(input string) (size int) {
+	for line := range strings.FieldsFuncSeq(input, func(r rune) bool { return strings.ContainsRune("\n\r\x04", r) }) {
+		size = max(size, len(line))
+	}
+	return size
+}
