@@ -27,6 +27,7 @@ type Options struct {
 	Jobs             bool
 	TimeoutsMakeJobs bool
 	Persistent       bool
+	Xterm            bool // a terminal has a screen and takes keys
 	StallsMakeJobs   bool
 }
 
@@ -82,7 +83,8 @@ func jobTool(o Options) Tool {
 			},
 			"job": property("string", "The job's id. A wait without one returns when any job ends."),
 			"input": property("string",
-				`For write: text for the job's input. End a line with \n. \u0004 is Ctrl-D, and with tty \u0003 is Ctrl-C.`),
+				`For write. End a line with \n. \u0004 is Ctrl-D. With tty, \u0003 is Ctrl-C`+
+					either(o.Xterm, `, \u001b Esc, \u001b[A up, \u001b[B down.`, ".")),
 			"until":   property("string", "For wait and write: return once new output, or a terminal's echo, matches this regex."),
 			"timeout": timeout(o, "For wait and write: seconds to wait. The job keeps running."),
 		}, "action"),

@@ -49,11 +49,11 @@ func runOnce(in invocation) (int, error) {
 		switch {
 		case reply.Result == nil:
 			fmt.Fprintln(os.Stderr, reply.Text)
-		case len(reply.Result.Notes) > 0:
+		case len(reply.Result.CallNotes) > 0:
 			if lineOpen {
 				fmt.Fprintln(os.Stderr)
 			}
-			fmt.Fprint(os.Stderr, explain.Notes(reply.Result.Notes))
+			fmt.Fprint(os.Stderr, explain.Notes(reply.Result.CallNotes))
 		}
 		return exitStatus(reply), nil
 	})

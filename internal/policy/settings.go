@@ -18,6 +18,7 @@ type Settings struct {
 	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
 	Shell, AuditLog, TranscriptDir                                 string
 	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	Terminal                                                       string
 	Preset, OnStall                                                string
 	StallTime                                                      float64
 	StackDumps                                                     bool
@@ -82,6 +83,8 @@ func Defaults() *Settings {
 			named("stall_time", "How long a command must be stuck to be handed back. A prompt counts at once."),
 		toggle(&s.StackDumps, false).
 			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is, before it is ended."),
+		choice(&s.Terminal, "dumb", "xterm").
+			named("terminal", "What tty offers. An xterm has a screen, an Enter key, and writes that wait for their answer."),
 		file(&s.AuditLog, "").
 			named("audit_log", "A JSON Lines file that records every command."),
 		file(&s.TranscriptDir, defaultTranscriptDir()).

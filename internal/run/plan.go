@@ -31,6 +31,7 @@ type Plan struct {
 
 	MaxOutput int
 	Merge     bool
+	Xterm     bool // its terminal, if it has one, has a screen
 
 	// Session ends when the session does. Its deadline is the session's budget.
 	Session context.Context

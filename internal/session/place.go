@@ -32,15 +32,10 @@ func (p Place) Resolve(cwd string) string {
 	return filepath.Join(p.Dir, cwd)
 }
 
-// terminalEnv keeps programs from drawing a screen, which a model cannot see.
-var terminalEnv = map[string]string{"TERM": "dumb", "COLUMNS": "120", "LINES": "40", "PYTHON_BASIC_REPL": "1"}
-
-// Environ returns the variables of a command that starts in dir.
-func (p Place) Environ(dir string, tty bool) []string {
+// Environ returns the variables of a command that starts in dir, with more set over the others.
+func (p Place) Environ(dir string, more map[string]string) []string {
 	env := maps.Clone(p.Env)
-	if tty {
-		maps.Copy(env, terminalEnv)
-	}
+	maps.Copy(env, more)
 	env["PWD"] = dir
 	list := make([]string, 0, len(env))
 	for name, value := range env {

@@ -54,7 +54,7 @@ func (s *State) Keep(plan run.Plan, report string) bool {
 	// The variables that we or the shell set for this one call go back to what they were.
 	forThisCall := func(name string) bool {
 		value := reported.Env[name]
-		return name == "_" || name == "SHLVL" || plan.TTY && value != "" && terminalEnv[name] == value
+		return name == "_" || name == "SHLVL" || value != "" && run.TerminalEnv(plan.TTY, plan.Xterm)[name] == value
 	}
 	var reset []string
 	for name := range reported.Env {

@@ -62,13 +62,13 @@ func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
 
 func (c *call) plan(parsed validate.ShellCall) run.Plan {
 	settings, place := c.engine.settings, c.session.State.Place()
-	dir := place.Resolve(parsed.Cwd)
+	dir, xterm := place.Resolve(parsed.Cwd), settings.Terminal == "xterm"
 	plan := run.Plan{
 		ShellCall: parsed, Number: c.engine.commands.Add(1),
-		Dir: dir, Env: place.Environ(dir, parsed.TTY), Restore: place.Restore,
+		Dir: dir, Env: place.Environ(dir, run.TerminalEnv(parsed.TTY, xterm)), Restore: place.Restore,
 		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: settings.Jobs,
 		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
-		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Session: c.session.Context,
+		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: xterm, Session: c.session.Context,
 	}
 	if !parsed.Background {
 		plan.ReportState = c.session.State.Persistent

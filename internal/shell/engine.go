@@ -69,7 +69,7 @@ func Options(s *policy.Settings) schema.Options {
 		Shell: s.Shell, DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
-		StallsMakeJobs: s.HandsBackStalls(),
+		StallsMakeJobs: s.HandsBackStalls(), Xterm: s.Terminal == "xterm",
 	}
 }
 

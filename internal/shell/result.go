@@ -44,10 +44,11 @@ type Result struct {
 	DroppedNotifications int               `json:"dropped_notifications,omitempty"`
 	Verdict              outcome.Verdict   `json:"verdict,omitempty"`
 	Matched              *bool             `json:"matched,omitempty"`
+	Notes                []string          `json:"notes,omitempty"`
 	session.Handover
 
-	// Notes are our own words in Text, for a front that has already shown the output.
-	Notes []string `json:"-"`
+	// CallNotes leave out the notes on how Text shows the output, for a front that has shown that itself.
+	CallNotes []string `json:"-"`
 }
 
 type jobSummary struct {
@@ -86,14 +87,14 @@ func newReply(code int64, o outcome.Outcome, notes []string, levers explain.Leve
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
 	dropped := o.Stdout.Dropped + o.Stderr.Dropped
 	r := &Result{
-		Notes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
+		CallNotes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
 		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration,
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
 		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
 		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, levers),
 		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
-	r.Text, _ = explain.Text(o, notes)
+	r.Text, r.Notes = explain.Text(o, notes)
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}

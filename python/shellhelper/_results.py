@@ -36,6 +36,7 @@ class Result:
     last_action: str | None = None
     verdict: str | None = None
     matched: bool | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 class ExecutionError(Exception):
