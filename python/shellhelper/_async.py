@@ -14,6 +14,7 @@ from ._call import AWAIT_EXIT, Call
 from ._compatibility import text_for_model
 from ._connection import Connection
 from ._helper import Helper
+from ._launch import Launch
 from ._requests import encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
@@ -83,10 +84,13 @@ class _Caller:
         cwd: str | os.PathLike[str] | None = None,
         background: bool | None = None,
         tty: bool | None = None,
+        until: str | None = None,
         on_output: OnOutput | None = None,
     ) -> Result:
         """As Shell.run. Cancelling the task ends the command. on_output may be a coroutine function."""
-        arguments = given(command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty)
+        arguments = given(
+            command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
+        )
         return await self._tool("shell", arguments, on_output)
 
     async def start(
@@ -104,6 +108,10 @@ class _Caller:
     def job(self, id: str) -> AsyncJob:
         """As Shell.job."""
         return AsyncJob(self, id)
+
+    async def wait_any(self, *, timeout: float | None = None) -> Result:
+        """As Shell.wait_any."""
+        return await self._tool("shell_job", given(action="wait", timeout=timeout), None)
 
     async def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
         """As Shell.call_tool."""
@@ -127,8 +135,15 @@ class _Caller:
 class AsyncShell(_Caller):
     """As Shell, awaited. The helper starts at `async with`, or at the first call. It is tied to no event loop."""
 
-    def __init__(self, *, launcher: Sequence[str] | None = None, ping_timeout: float = 15, **settings: object) -> None:
-        super().__init__(Helper(launcher, ping_timeout, settings))
+    def __init__(
+        self,
+        *,
+        launcher: Sequence[str] | None = None,
+        install: bool = False,
+        ping_timeout: float = 15,
+        **settings: object,
+    ) -> None:
+        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout))
 
     async def info(self) -> dict[str, Any]:
         """As Shell.info."""

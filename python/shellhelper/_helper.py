@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import weakref
-from collections.abc import Mapping, Sequence
 
 from ._connection import Connection
 from ._launch import Launch
@@ -12,10 +11,10 @@ from ._results import ExecutionError
 
 
 class Helper:
-    def __init__(self, launcher: Sequence[str] | None, ping_timeout: float, settings: Mapping[str, object]) -> None:
+    def __init__(self, launch: Launch, ping_timeout: float) -> None:
         if not 0 < ping_timeout <= 86400:
             raise ValueError(f"ping_timeout must be above 0 and at most 86400 seconds: {ping_timeout!r}")
-        self._launch, self._ping_timeout = Launch(launcher, settings), ping_timeout
+        self._launch, self._ping_timeout = launch, ping_timeout
         # Threads that race may each add one. All use the first that is usable, and the others start no process.
         self._connections: list[Connection] = []
         self._closed = False

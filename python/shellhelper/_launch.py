@@ -25,9 +25,11 @@ def _can_enter(folder: str) -> bool:
 
 
 class Launch:
-    def __init__(self, launcher: Sequence[str] | None, settings: Mapping[str, object]) -> None:
+    def __init__(self, launcher: Sequence[str] | None, install: bool, settings: Mapping[str, object]) -> None:
         if launcher is not None and (isinstance(launcher, str) or not launcher):
             raise ValueError(f'launcher must be a list of words, such as ["ssh", "box", "shellhelper"]: {launcher!r}')
+        if install and launcher is None:
+            raise ValueError('install needs a launcher, such as ["docker", "exec", "-i", "box"]')
         packed = base64.urlsafe_b64encode(encode(settings).encode()).decode()
         self.argv = [*(launcher or [find_binary()]), "serve", "--stop-on-eof", "--settings-base64", packed]
         self.has_launcher = launcher is not None

@@ -43,7 +43,7 @@ def tool_params(tool: str, arguments: object, session: str, stream: bool) -> str
 
 
 def job_id(result: Result) -> str:
-    """Raises if the background command failed straight away."""
-    if result.job is None:
+    """Raises if the background command failed straight away, even if its children go on as a job."""
+    if result.job is None or result.exit_code or result.signal:
         raise ExecutionError(result.text, result=result)
     return result.job

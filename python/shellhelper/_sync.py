@@ -11,6 +11,7 @@ from typing import Any
 from ._call import Call
 from ._compatibility import text_for_model
 from ._helper import Helper
+from ._launch import Launch
 from ._requests import encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 
@@ -43,13 +44,16 @@ class _Caller:
         cwd: str | os.PathLike[str] | None = None,
         background: bool | None = None,
         tty: bool | None = None,
+        until: str | None = None,
         on_output: OnOutput | None = None,
     ) -> Result:
         """Runs a command. A non-zero exit is a result; a refusal or a timeout raises an ExecutionError.
 
         on_output is called in this thread with the stream's name and each piece of its text.
         """
-        arguments = given(command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty)
+        arguments = given(
+            command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
+        )
         return self._tool("shell", arguments, on_output)
 
     def start(
@@ -67,6 +71,10 @@ class _Caller:
     def job(self, id: str) -> Job:
         """Returns a handle on the job that a result named."""
         return Job(self, id)
+
+    def wait_any(self, *, timeout: float | None = None) -> Result:
+        """Waits for any job to end, and returns its result. If none does, the result has `jobs` and no `job`."""
+        return self._tool("shell_job", given(action="wait", timeout=timeout), None)
 
     def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
         """Answers a model's tool call, given as a dict or as JSON text. A failure is a reply, never an exception."""
@@ -102,12 +110,19 @@ class Shell(_Caller):
     """A helper process and the calls to it. Safe across threads.
 
     Other keywords are the settings of docs/settings.md, and `config`. A bad one raises ExecutionError.
-    `launcher` is the command that starts the helper somewhere else. A helper that gives no answer
-    for `ping_timeout` seconds is ended.
+    `launcher` is the command that starts the helper somewhere else. With `install`, it only leads there, and
+    the helper is sent through it. A helper that gives no answer for `ping_timeout` seconds is ended.
     """
 
-    def __init__(self, *, launcher: Sequence[str] | None = None, ping_timeout: float = 15, **settings: object) -> None:
-        super().__init__(Helper(launcher, ping_timeout, settings))
+    def __init__(
+        self,
+        *,
+        launcher: Sequence[str] | None = None,
+        install: bool = False,
+        ping_timeout: float = 15,
+        **settings: object,
+    ) -> None:
+        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout))
         try:
             self.info()
         except BaseException:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from support import alive, eventually
 
 from shellhelper import AsyncShell, CommandTimeout, ExecutionError, InvalidArguments
 
@@ -104,3 +105,31 @@ def test_start_raises_when_the_command_fails_straight_away(sh):
         except ExecutionError as error:
             errors.append(error)
     assert errors[0].result.exit_code == 7
+
+
+@pytest.mark.parametrize("failure", ["exit 1", "kill -KILL $$"])
+def test_a_start_that_fails_and_leaves_children_raises_and_names_the_job(sh, failure):
+    def start():  # On a busy machine the shell may outlast the watch, and then it has not failed straight away.
+        try:
+            sh.start(f"sleep 100 & echo $!; {failure}")
+        except ExecutionError as error:
+            return error.result
+
+    result = eventually(start)
+    assert alive(int(result.stdout))
+    sh.job(result.job).stop()
+    assert not alive(int(result.stdout))
+
+
+def test_run_answers_when_the_output_matches(sh):
+    result = sh.run("echo ready; sleep 100", until="^ready$")
+    assert (result.matched, result.cause, result.stdout) == (True, "running", "ready\n")
+
+
+def test_wait_any_names_the_job_that_ended(sh):
+    slow, quick = sh.start("sleep 100"), sh.start("until [ -e go ]; do sleep 0.01; done; echo done")
+    waiting = sh.wait_any(timeout=0.01)
+    assert (waiting.job, [job["job"] for job in waiting.jobs]) == (None, [slow.id, quick.id])
+    sh.run("touch go")
+    ended = sh.wait_any()
+    assert (ended.job, ended.stdout) == (quick.id, "done\n")
