@@ -1,11 +1,11 @@
-// Package capture keeps the head and tail of a command's output in bounded memory, and saves a cut
-// stream to a file.
+// Package capture keeps the head and tail of a command's output in bounded memory. It saves a cut
+// stream to a file, and has its digest made as the output comes.
 package capture
 
 import (
 	"slices"
-	"unicode/utf8"
 
+	"shellhelper/internal/digest"
 	"shellhelper/internal/outcome"
 )
 
@@ -15,13 +15,16 @@ type buffer struct {
 	store *Store
 	data  []byte // the head, then at least the tail
 	total int64
-	spill *spill
+	// These are nil until the output is over the limit.
+	spill  *spill
+	digest *digest.Writer
 }
 
 func (b *buffer) write(p []byte) {
 	if b.spill == nil && b.total+int64(len(p)) > int64(b.limit) {
-		b.spill = &spill{store: b.store, room: b.store.perFile}
+		b.spill, b.digest = b.store.newSpill(), digest.New(b.limit)
 		b.spill.write(b.data)
+		b.digest.Add(b.data)
 	}
 	b.total += int64(len(p))
 	if b.spill == nil {
@@ -29,6 +32,7 @@ func (b *buffer) write(p []byte) {
 		return
 	}
 	b.spill.write(p)
+	b.digest.Add(p)
 	head := b.limit / 2
 	tail := b.limit - head
 	missing := max(0, head-len(b.data))
@@ -48,15 +52,13 @@ func (b *buffer) take() (outcome.Stream, *spill) {
 	head, tail := b.data, []byte(nil)
 	if b.spill != nil {
 		head, tail = b.data[:b.limit/2], b.data[len(b.data)-(b.limit-b.limit/2):]
-		head = head[:wholeRunes(head)]
-		for range utf8.UTFMax - 1 {
-			if len(tail) > 0 && !utf8.RuneStart(tail[0]) {
-				tail = tail[1:]
-			}
-		}
+		head, tail = head[:digest.WholeRunes(head)], digest.FromRuneStart(tail)
 	}
 	kept.Head, kept.Tail = string(head), string(tail)
 	kept.Dropped = b.total - int64(len(head)+len(tail))
+	if b.digest != nil {
+		kept.Digest = b.digest.Finish(kept.Tail)
+	}
 	sp := b.spill
 	*b = buffer{limit: b.limit, store: b.store}
 	return kept, sp
@@ -78,14 +80,4 @@ func (b *buffer) readAt(p []byte, offset int64) (n int, next int64) {
 		n = copy(p, b.data[from+offset-to:])
 	}
 	return n, offset + int64(n)
-}
-
-// wholeRunes returns the length of p without an unfinished character at its end.
-func wholeRunes(p []byte) int {
-	for i := len(p) - 1; i >= max(0, len(p)-utf8.UTFMax+1); i-- {
-		if utf8.RuneStart(p[i]) && !utf8.FullRune(p[i:]) {
-			return i
-		}
-	}
-	return len(p)
 }

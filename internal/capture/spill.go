@@ -23,6 +23,8 @@ type spill struct {
 	size int64
 }
 
+func (s *Store) newSpill() *spill { return &spill{store: s, room: s.perFile} }
+
 // write queues a copy of p and never waits. A stalled disk ends the file here, since a hole in it would mislead.
 func (sp *spill) write(p []byte) {
 	if sp.room > 0 && sp.store.disk.Stalled() {

@@ -62,7 +62,7 @@ func TestFilesInUseMakeRoomToo(t *testing.T) {
 	if _, size := files(store); size > 10*totalFactor || string(must(os.ReadFile(late.File))) != "012" {
 		t.Errorf("%d bytes are on disk, and the latecomer kept %+v", size, late)
 	}
-	if k := unread[0].Take(); k != (outcome.Stream{Head: "0", Tail: "9", Bytes: 10, Dropped: 8, FileLost: true}) {
+	if k := unread[0].Take(); ends(k) != (outcome.Stream{Head: "0", Tail: "9", Bytes: 10, Dropped: 8, FileLost: true}) {
 		t.Errorf("the file that went gives %+v", k)
 	}
 	for _, p := range append(unread[1:], busy) {
@@ -78,7 +78,7 @@ func TestStalledDiskEndsTheFileAndNothingElse(t *testing.T) {
 	store.later(0, func() { <-thaw })
 	flood.print(strings.Repeat("x", 32<<20))
 	seen, _ := early.print("56789").peekAll(0, 3)
-	if k := flood.Take(); k != (outcome.Stream{Head: "xx", Tail: "xx", Bytes: 32 << 20, Dropped: 32<<20 - 4, FileLost: true}) {
+	if k := flood.Take(); ends(k) != (outcome.Stream{Head: "xx", Tail: "xx", Bytes: 32 << 20, Dropped: 32<<20 - 4, FileLost: true}) {
 		t.Errorf("got %+v", k)
 	}
 	if _, err := store.Create("state-*"); err == nil || !strings.HasSuffix(seen, "89") || store.disk.Size() > 1<<20 {
@@ -109,7 +109,7 @@ func TestLostFileCostsNothingElse(t *testing.T) {
 			p := newPipe(t, 4, store)
 			mishap(p, store)
 			seen, _ := p.print("56789").peekAll(0, 3)
-			if k := p.Take(); k != (outcome.Stream{Head: "01", Tail: "89", Bytes: 10, Dropped: 6, FileLost: true}) {
+			if k := p.Take(); ends(k) != (outcome.Stream{Head: "01", Tail: "89", Bytes: 10, Dropped: 6, FileLost: true}) {
 				t.Errorf("got %+v", k)
 			}
 			if left, _ := files(store); left != nil || store.used != 0 || !strings.HasSuffix(seen, "89") {
@@ -119,5 +119,17 @@ func TestLostFileCostsNothingElse(t *testing.T) {
 				t.Errorf("the next stretch gives %+v", k)
 			}
 		})
+	}
+}
+
+func TestOnlyAStreamThatTheTextMayCutIsCopied(t *testing.T) {
+	p, text := newPipe(t, 2*outcome.ShownWhole, newStore(t, 1<<20)), strings.Repeat("x", outcome.ShownWhole)
+	for _, output := range []string{text, text + text + "x"} {
+		if k := p.WithCopy(p.print(output).Take()); k.Copy != "" {
+			t.Errorf("%d bytes were copied", len(output))
+		}
+	}
+	if k := p.WithCopy(p.print(text + "y").Take()); k.File != "" || k.FileBytes != k.Bytes || string(must(os.ReadFile(k.Copy))) != text+"y" {
+		t.Errorf("got %.100v", k)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"syscall"
 
+	"shellhelper/internal/digest"
 	"shellhelper/internal/outcome"
 )
 
@@ -23,6 +24,7 @@ var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 type Stream struct {
 	conn   syscall.RawConn // nil for an output that does not exist
 	onData func([]byte)
+	store  *Store
 
 	mu      sync.Mutex // guards the rest, and orders reads; never held while waiting for the disk
 	buffer  buffer
@@ -35,7 +37,7 @@ type Stream struct {
 // Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
 // limit bytes, and shows each piece to onData, which must not keep it.
 func Drain(file *os.File, limit int, store *Store, onData func([]byte)) *Stream {
-	s := &Stream{onData: onData, buffer: buffer{limit: limit, store: store}}
+	s := &Stream{onData: onData, store: store, buffer: buffer{limit: limit, store: store}}
 	if s.conn, _ = file.SyscallConn(); s.conn != nil {
 		go func() { _ = s.conn.Read(s.readAvailable) }()
 	}
@@ -72,7 +74,7 @@ func (s *Stream) read(fd uintptr) int {
 		return 0
 	}
 	data := chunk[:held+n]
-	whole := wholeRunes(data)
+	whole := digest.WholeRunes(data)
 	s.partial = append(s.partial[:0], data[whole:]...)
 	s.accept(data[:whole])
 	return n
@@ -121,6 +123,17 @@ func (s *Stream) Take() outcome.Stream {
 	s.mu.Unlock()
 	if sp != nil {
 		kept.File, kept.FileBytes, kept.FileLost = sp.finish()
+	}
+	return kept
+}
+
+// WithCopy saves what Take returned to a file, if it dropped nothing and the text may still cut it.
+// It waits for the file, unless the disk stalls.
+func (s *Stream) WithCopy(kept outcome.Stream) outcome.Stream {
+	if kept.Dropped == 0 && kept.Bytes > outcome.ShownWhole {
+		sp := s.store.newSpill()
+		sp.write([]byte(kept.Head))
+		kept.Copy, kept.FileBytes, kept.FileLost = sp.finish()
 	}
 	return kept
 }

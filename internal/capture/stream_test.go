@@ -67,6 +67,12 @@ func model(text string, limit int, perFile int64) outcome.Stream {
 	return kept
 }
 
+// ends leaves out the digest, which its own package tests.
+func ends(kept outcome.Stream) outcome.Stream {
+	kept.Digest = nil
+	return kept
+}
+
 func randomText(r *rand.Rand, runes int) string {
 	text := make([]rune, runes)
 	for i := range text {
@@ -105,7 +111,10 @@ func TestRandomOutputAgainstTheModel(t *testing.T) {
 						t.Error("the file is not the start of the output")
 					}
 				}
-				if got != want {
+				if (got.Digest != nil) != (want.Dropped > 0) {
+					t.Errorf("%d bytes were dropped, and the digest is %v", want.Dropped, got.Digest)
+				}
+				if ends(got) != want {
 					t.Fatalf("limit %d, file limit %d:\n got %.300v\nwant %.300v", limit, perFile, got, want)
 				}
 			}

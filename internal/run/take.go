@@ -4,11 +4,19 @@ import "shellhelper/internal/outcome"
 
 // WithOutput adds to o the output that no earlier reply gave.
 func (r *Run) WithOutput(o outcome.Outcome) outcome.Outcome {
-	r.output.stdout.Flush(false)
-	r.output.stderr.Flush(false)
-	o.Stdout, o.Stderr = r.output.stdout.Take(), r.output.stderr.Take()
+	o.Stdout, o.Stderr = r.takeOutput()
+	if o.NeedsDigest() {
+		// Both streams share one short text, so a stream that dropped nothing may be cut there too.
+		o.Stdout, o.Stderr = r.output.stdout.WithCopy(o.Stdout), r.output.stderr.WithCopy(o.Stderr)
+	}
 	return o
 }
 
 // DiscardOutput drops the unread output, and closes its spill files.
-func (r *Run) DiscardOutput() { r.WithOutput(outcome.Outcome{}) }
+func (r *Run) DiscardOutput() { r.takeOutput() }
+
+func (r *Run) takeOutput() (stdout, stderr outcome.Stream) {
+	r.output.stdout.Flush(false)
+	r.output.stderr.Flush(false)
+	return r.output.stdout.Take(), r.output.stderr.Take()
+}
