@@ -114,6 +114,19 @@ Feature: State that persists
       | bash  | cd build | rm -r ../build                   | "cwd": "objects"   |
       | bash  | cd build | rm -r ../build                   | "background": true |
 
+  Scenario: A call that was sent before the session moved does not run in the new folder
+    Given the operator has run `mkdir -p project/build; touch project/source`
+    And a session "state" with `{"persistent": true, "cwd": "project"}`
+    And the model starts `cat ../gate; cd build; rm -r ../build`
+    And the model starts `ls`
+    And the model starts `rm -rf ./*` as "queued"
+    And the host calls "info"
+    When the gate is opened
+    Then the call "queued" is answered
+    And the call cannot start
+    And the text says `can no longer be entered…now in "{{work}}/project"`
+    And the check `test -e project/source` passes
+
   Scenario: A call that had to wait for its turn says so
     Given a session "state" with `{"persistent": true}`
     And the model starts `cat gate; sleep 1.2`

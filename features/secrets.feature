@@ -51,6 +51,11 @@ Feature: Secrets stay out of our own words
       """
     And the check `grep -q write transcripts/* && ! grep -r made-up transcripts audit.jsonl` passes
 
+  Scenario: A passphrase in a call with a bad argument is not recorded
+    When the model calls shell_job with `{"action": "write", "job": "job-1", "input": "made-up-4\n", "until": "("}`
+    Then the call is refused
+    And the check `grep -q refusal audit.jsonl && ! grep made-up audit.jsonl` passes
+
   Scenario: What is typed at a REPL is recorded
     Given the model runs `python3 -q` in the background on a terminal
     And the model waits for the job to print `>>> $`

@@ -55,7 +55,9 @@ func NewPool(o Options) *Pool {
 	signal.Notify(p.childEnds, unix.SIGCHLD)
 	cores := min(runtime.GOMAXPROCS(0), helperCores)
 	runtime.GOMAXPROCS(cores)
-	reserveThreads(cores + helperThreads)
+	limit := unix.Rlimit{Cur: unix.RLIM_INFINITY}
+	_ = unix.Getrlimit(unix.RLIMIT_NPROC, &limit)
+	reserveThreads(int(min(uint64(cores+helperThreads), limit.Cur/4))) // Under a very low limit, commands need the room.
 	go func() {
 		for range p.childEnds {
 			p.reap()

@@ -44,18 +44,18 @@ type Script struct {
 const (
 	// Other shells take only one digit. Bash gets a number that a BASH_ENV file is unlikely to use.
 	posixFD = 3
-	bashFD  = 27
+	bashFD  = 13
 
 	// The empty quotes keep `pkill -f dev` from matching. The blank keeps eval from taking a command
 	// that starts with a dash for an option.
 	posixLoader = `. /de''v/fd/3;read -r __ <&3||:;exec 3<&-;eval " $__command"`
 	// Bash may have inherited aliases and functions with the names of its builtins.
-	bashLoader = `IFS= \builtin read -rd '' -u27 __;\builtin eval "$__";\builtin eval -- "$__command"`
+	bashLoader = `IFS= \builtin read -rd '' -u13 __;\builtin eval "$__";\builtin eval -- "$__command"`
 	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
 	// Under allexport, the command's text would go into the environment of every child.
-	bashReadCommand = `IFS= \builtin read -rd '' -u27 __command || \builtin :
+	bashReadCommand = `IFS= \builtin read -rd '' -u13 __command || \builtin :
 \builtin export -n __ __command
-\command exec 27<&-
+\command exec 13<&-
 `
 )
 

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
@@ -19,7 +20,13 @@ type State struct {
 
 	mu    sync.Mutex // guards place
 	place Place
+
+	// LastMove is nil until the session has had to leave a folder.
+	LastMove atomic.Pointer[Move]
 }
+
+// A Move says why a session left the folder Lost for Now.
+type Move struct{ Lost, Reason, Now string }
 
 func newState(start Place, persistent bool) *State {
 	return &State{Persistent: persistent, home: start.Dir, place: start}
@@ -79,17 +86,20 @@ func (s *State) Keep(plan run.Plan, report string) bool {
 
 // LeaveLostFolder is for a call that could not enter tried. If that is because the session's own
 // folder is lost, the session moves to where it started, or to the nearest folder above that.
-func (s *State) LeaveLostFolder(tried string) (lost, now string, moved bool) {
+// Otherwise it returns nil.
+func (s *State) LeaveLostFolder(tried, reason string) *Move {
 	place := s.Place()
-	lost = place.Dir
+	lost := place.Dir
 	if !s.Persistent || tried != lost && (!strings.HasPrefix(tried, lost+"/") || !isLost(lost)) {
-		return "", "", false
+		return nil
 	}
 	for place.Dir = s.home; place.Dir != filepath.Dir(place.Dir) && isLost(place.Dir); {
 		place.Dir = filepath.Dir(place.Dir)
 	}
 	s.moveTo(place)
-	return lost, place.Dir, true
+	move := &Move{Lost: lost, Reason: reason, Now: place.Dir}
+	s.LastMove.Store(move)
+	return move
 }
 
 func isLost(dir string) bool {

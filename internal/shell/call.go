@@ -1,8 +1,10 @@
 package shell
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"log"
 	"runtime/debug"
 
@@ -31,6 +33,8 @@ type call struct {
 	turn    *session.Turn
 	levers  explain.Levers
 	action  string // what the transcript says of it
+
+	knownMove *session.Move // the session's last move when the call came
 }
 
 // Admit gives a request its place in its session, without waiting. The function that it returns
@@ -38,11 +42,12 @@ type call struct {
 func (e *Engine) Admit(req Request) func(context.Context) Reply {
 	c := &call{Request: req, engine: e, session: e.sessions.Find(req.Session), levers: e.levers}
 	if c.session != nil {
+		c.knownMove = c.session.State.LastMove.Load()
 		c.turn = c.session.Admit(req.Tool == schema.Shell)
 	}
 	if c.turn == nil {
 		return func(context.Context) Reply {
-			e.log.Refusal(req.Tool, "session", explain.UnknownSession, req.Arguments)
+			e.log.Refusal(req.Tool, "session", explain.UnknownSession, withoutInput(req))
 			return unknownSession()
 		}
 	}
@@ -82,9 +87,29 @@ func (c *call) leave(reply *Reply) {
 }
 
 func (c *call) refuse(r *validate.Refusal) Reply {
-	c.action = audit.Shorten(string(c.Arguments), session.MaxAction)
-	c.session.Log.Refusal(c.Tool, r.Argument, r.Message, c.Arguments)
+	arguments := withoutInput(c.Request)
+	c.action = audit.Shorten(string(arguments), session.MaxAction)
+	c.session.Log.Refusal(c.Tool, r.Argument, r.Message, arguments)
 	return refused(r.Argument, r.Message)
+}
+
+// withoutInput returns what may be recorded of a refused request. Of what may be a write, that is
+// the action and the job, since any other part may hold a passphrase.
+func withoutInput(req Request) []byte {
+	arguments := req.Arguments
+	if req.Tool != schema.ShellJob || !bytes.Contains(arguments, []byte("write")) && !bytes.Contains(arguments, []byte("input")) {
+		return arguments
+	}
+	if text := ""; json.Unmarshal(arguments, &text) == nil {
+		arguments = []byte(text)
+	}
+	var kept struct {
+		Action string `json:"action,omitempty"`
+		Job    string `json:"job,omitempty"`
+	}
+	_ = json.Unmarshal(arguments, &kept)
+	arguments, _ = json.Marshal(kept)
+	return arguments
 }
 
 // tooLate answers a call that was cancelled, or whose session ended, before anything ran.

@@ -3,6 +3,7 @@ package shell
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"shellhelper/internal/explain"
@@ -27,6 +28,11 @@ func (c *call) shell(ctx context.Context) Reply {
 			c.session.Log.Refusal(c.Tool, "", reply.Text, c.Arguments)
 		}
 		return reply
+	}
+	if move := c.session.State.LastMove.Load(); move != c.knownMove && !filepath.IsAbs(parsed.Cwd) {
+		text := explain.FolderLost(move.Lost, move.Reason, move.Now) // It was written before the model heard of the move.
+		c.session.Log.Refusal(c.Tool, "", text, c.Arguments)
+		return notStarted(text)
 	}
 	plan := c.plan(parsed)
 
@@ -82,8 +88,8 @@ func (c *call) plan(parsed validate.ShellCall) run.Plan {
 // command does not run, because it was written for the other folder.
 func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.StartError) Reply {
 	if failure.Fault == outcome.BadFolder {
-		if lost, now, moved := c.session.State.LeaveLostFolder(plan.Dir); moved {
-			return notStarted(explain.FolderLost(lost, failure.Reason, now))
+		if move := c.session.State.LeaveLostFolder(plan.Dir, failure.Reason); move != nil {
+			return notStarted(explain.FolderLost(move.Lost, move.Reason, move.Now))
 		}
 	}
 	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {

@@ -2,7 +2,6 @@ package shell
 
 import (
 	"context"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -31,7 +30,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	}
 	job := c.session.Jobs.Find(parsed.Job)
 	if job == nil {
-		return c.refuseAction(parsed, "job", explain.UnknownJob(parsed.Job, c.session.Jobs.List()))
+		return c.refuse(&validate.Refusal{Argument: "job", Message: explain.UnknownJob(parsed.Job, c.session.Jobs.List())})
 	}
 	defer job.Listen(c.Output)()
 
@@ -44,19 +43,11 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	case "write":
 		var refusal string
 		if w, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
-			return c.refuseAction(parsed, "input", refusal)
+			return c.refuse(&validate.Refusal{Argument: "input", Message: refusal})
 		}
 	}
 	w.notes = append(w.notes, parsed.Notes...)
 	return c.reportJob(ctx, job, w)
-}
-
-// refuseAction records the action without its input, which may be a passphrase whose prompt is gone.
-func (c *call) refuseAction(parsed validate.JobCall, argument, message string) Reply {
-	if parsed.Input != "" {
-		c.Arguments, _ = json.Marshal(map[string]string{"action": parsed.Action, "job": parsed.Job})
-	}
-	return c.refuse(&validate.Refusal{Argument: argument, Message: message})
 }
 
 func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
