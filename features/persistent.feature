@@ -54,7 +54,7 @@ Feature: State that persists
     And a session "state" with `{"persistent": true}`
     And the model runs `mkdir app; cd app; export COLOUR=red`
     When the model calls shell with `{"command": "cd ..; export COLOUR=blue; <command>", "timeout": 1}`
-    Then the text says `was not kept. The earlier ones still hold`
+    Then the text says `The session is still in "{{work}}/app", with its variables as before this call`
     When the model runs `echo $PWD $COLOUR`
     Then the result has `{"text": "{{work}}/app red\n"}`
 

@@ -42,8 +42,8 @@ Feature: Running short of processes or descriptors
       | 41    |
       | 64    |
 
-  Scenario: A limit on descriptors that no command could start under is final
-    Given the helper is started with `prlimit --nofile=24`
+  Scenario: A limit on descriptors that no command could start under is not blamed on other commands
+    Given the helper is started with `prlimit --nofile=14`
     When the model runs `true`
     Then the call cannot start
-    And the text says `the limit on open files (ulimit -n) is too low…tell the user`
+    And the text says `too many open files…No other command is running…tell the user`

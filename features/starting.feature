@@ -41,7 +41,7 @@ Feature: Starting a command
       | exit 0             |
       | exec true          |
       | set -e; false      |
-      | exec 27</dev/null  |
+      | exec 13</dev/null  |
 
   Scenario: A program that is no shell does not pass for one
     Given the settings `--shell /bin/true`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"strconv"
+	"strings"
 )
 
 // The tools' names.
@@ -27,6 +28,7 @@ type Options struct {
 	Jobs             bool
 	TimeoutsMakeJobs bool
 	Persistent       bool
+	KeepsAll         bool // a persistent shell keeps more than its exported variables
 	Xterm            bool // a terminal has a screen and takes keys
 	StallsMakeJobs   bool
 }
@@ -61,8 +63,7 @@ func shellTool(o Options) Tool {
 		properties["tty"] = property("boolean", "Give it a terminal. With background, for REPLs and prompts.")
 	}
 	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
-		either(o.Persistent, "The working directory and exported variables carry over between calls. ",
-			"Each call gets a fresh shell. ") +
+		carriedOver(o) +
 		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
 	if o.StallsMakeJobs {
 		description += " If stuck, it comes back early as a job."
@@ -71,6 +72,17 @@ func shellTool(o Options) Tool {
 		description += " It is stopped if it prints nothing for " + format(o.IdleTimeout) + " s."
 	}
 	return Tool{Shell, description, parameters(o, properties, "command")}
+}
+
+func carriedOver(o Options) string {
+	switch {
+	case !o.Persistent:
+		return "Each call gets a fresh shell. "
+	case !o.KeepsAll:
+		return "The working directory and exported variables carry over between calls. "
+	}
+	return "The working directory, variables" + either(strings.HasPrefix(path.Base(o.Shell), "bash"), ", functions", "") +
+		" and aliases carry over, but not set options or traps. "
 }
 
 func jobTool(o Options) Tool {

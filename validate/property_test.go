@@ -10,6 +10,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
+	"shellhelper/internal/script"
 	"shellhelper/schema"
 )
 
@@ -63,7 +64,7 @@ func checkAccepted(t *testing.T, v *Validator, object string, call ShellCall) {
 	if json.Unmarshal([]byte(object), &sent) != nil || json.Unmarshal(sent["command"], &command) != nil {
 		t.Fatalf("%q was accepted", object)
 	}
-	asSent := call.Command == command || len(call.Args) > 0 && strings.HasPrefix(call.Command, trimEnd(command))
+	asSent := call.Command == command || len(call.Args) > 0 && strings.HasPrefix(call.Command, script.TrimEnd(command))
 	if !asSent || strings.TrimSpace(command) == "" || strings.Contains(call.Command+call.Cwd, "\x00") {
 		t.Fatalf("%q runs %q", object, call.Command)
 	}

@@ -10,11 +10,7 @@ import (
 	"shellhelper/schema"
 )
 
-const (
-	maxText = 1 << 20
-	// maxParsed bounds the parser's memory.
-	maxParsed = 64 << 10
-)
+const maxText = 1 << 20
 
 // A ShellCall is a valid call of the shell tool.
 type ShellCall struct {
@@ -75,10 +71,10 @@ func (v *Validator) fault(call ShellCall) problem {
 	case size > maxText:
 		return problem{"command", fmt.Sprintf(
 			"The command is %d bytes, and the most is %d (1 MiB). Split it over several calls.", size, maxText)}
-	case quoted && len(call.Command) > maxParsed:
+	case quoted && len(call.Command) > script.MaxParsed:
 		return problem{"args", `A "command" over 64 KiB cannot take "args". Write those words into "command".`}
 	case quoted:
-		if err := takesWords(call.Command); err != nil {
+		if err := script.TakesWords(call.Command); err != nil {
 			return problem{"args", fmt.Sprintf(
 				`"args" are appended as words of the last command, but "command" %v. Write those words into "command".`, err)}
 		}
@@ -90,7 +86,7 @@ func (v *Validator) join(command string, args []string) string {
 	if v.options.VerbatimArgs {
 		return command + " " + strings.Join(args, " ")
 	}
-	words := []string{trimEnd(command)}
+	words := []string{script.TrimEnd(command)}
 	for _, arg := range args {
 		words = append(words, script.Quote(arg))
 	}

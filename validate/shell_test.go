@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"shellhelper/internal/script"
 	"shellhelper/schema"
 )
 
@@ -168,7 +169,7 @@ func TestVerbatimArgsAreJoinedWithSpaces(t *testing.T) {
 func TestLargestCallsAreAccepted(t *testing.T) {
 	for _, raw := range [][]byte{
 		withArgs(strings.Repeat("x", maxText)),
-		withArgs(strings.Repeat("x", maxParsed), "a"),
+		withArgs(strings.Repeat("x", script.MaxParsed), "a"),
 		withArgs("x", strings.Repeat("'", maxText-2)),
 	} {
 		if _, r := New(defaults).Shell(raw); r != nil {
@@ -201,7 +202,7 @@ func TestOversizeCallsAreRefused(t *testing.T) {
 	for name, c := range map[string]struct{ raw, argument, phrase string }{
 		"command":           {string(withArgs(long + "x")), "command", "1 MiB"},
 		"args":              {string(withArgs("x", long)), "command", "1 MiB"},
-		"command with args": {string(withArgs(long[:maxParsed+1], "a")), "args", "64 KiB"},
+		"command with args": {string(withArgs(long[:script.MaxParsed+1], "a")), "args", "64 KiB"},
 		"values":            {string(withArgs("x", make([]string, maxValues)...)), "arguments", "100000 values"},
 		"depth":             {strings.Repeat("[", 50_000), "arguments", "not valid JSON"},
 		"deep value":        {`{"command":` + strings.Repeat("[", 9000) + strings.Repeat("]", 9000) + "}", "command", "[[[…"},
@@ -223,7 +224,7 @@ func TestNestingTakesLittleMemory(t *testing.T) {
 		{"", "if "}, {"", "time "}, {"", "f() "}, {"((", "!"}, {"((", "a="}, {"((", "a["}, {"[[ ", "! "}, {"[[ ", "a&&"},
 	} {
 		t.Run(c[0]+c[1], func(t *testing.T) {
-			raw := withArgs((c[0] + strings.Repeat(c[1], maxParsed))[:maxParsed], "a")
+			raw := withArgs((c[0] + strings.Repeat(c[1], script.MaxParsed))[:script.MaxParsed], "a")
 			var r *Refusal
 			if used := memoryFor(func() { _, r = v.Shell(raw) }); used > 12<<20 {
 				t.Errorf("used %d MiB", used>>20)

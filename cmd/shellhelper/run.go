@@ -38,6 +38,7 @@ func runOnce(in invocation) (int, error) {
 	raw, _ := json.Marshal(arguments)
 	// Jobs, children and spill files end with this call.
 	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxJobTime, in.settings.MaxSpill = false, "kill", 0, 0
+	in.settings.Persistent = false
 
 	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
 		defer engine.Close()

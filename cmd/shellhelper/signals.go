@@ -37,7 +37,7 @@ func withEngine(settings *policy.Settings, front func(context.Context, *shell.En
 		stop()
 	}()
 
-	engine, err := shell.New(settings)
+	engine, err := shell.New(ctx, settings)
 	if err != nil {
 		return exitUsage, err
 	}

@@ -45,7 +45,7 @@ func Call(o outcome.Outcome, l Levers) []string {
 				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
 		}
 	}
-	return append(notes, leftRunning(o, l)...)
+	return slices.Concat(notes, impressions(o, l), leftRunning(o, l))
 }
 
 // Clamped says so if a limit was cut.
@@ -68,6 +68,8 @@ func exit(o outcome.Outcome) string {
 		hint = " The system may send it when memory runs out."
 	}
 	switch {
+	case o.GotKeys && (signal == "SIGINT" || signal == "SIGQUIT"):
+		return "The command ended with " + status(o) + ", as after Ctrl-C."
 	case o.Signal != "":
 		return "The command was ended by " + signal + ", which this tool did not send." + hint
 	case signal != "":

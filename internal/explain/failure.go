@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"strconv"
 	"time"
 
 	"shellhelper/internal/outcome"
@@ -18,7 +17,6 @@ const (
 	BudgetSpent    = notStarted + "The session's time budget is spent. " + noMoreCalls
 	CancelledEarly = "Cancelled before it started; nothing ran."
 	UnknownSession = notStarted + "This session is closed or unknown. " + noMoreCalls
-	StateNotSaved  = "Any change that this call made to the working directory or to variables was not kept. The earlier ones still hold."
 )
 
 // NotStarted says why a command could not be started in dir, and what may help.
@@ -28,16 +26,20 @@ func NotStarted(e outcome.StartError, dir, shell string, l Levers) string {
 	if l.Jobs {
 		stopJob = `, or stop a job (shell_job with {"action": "list"} shows yours)`
 	}
+	retry := "Retry when other commands have finished" + stopJob + "."
+	if e.Alone {
+		retry = "No other command is running, so if one retry fails too, tell the user."
+	}
 	return notStarted + map[outcome.Fault]string{
 		outcome.BadFolder: fmt.Sprintf(
 			`The working directory %.300q cannot be entered: %s. Send a "cwd" that exists, or create the folder first.`, dir, e.Reason),
 		outcome.NoAnswer: fmt.Sprintf(
 			`The working directory %.300q gave no answer, so its mount may hang. Send a "cwd" on another file system.`, dir),
 		outcome.BadShell: fmt.Sprintf("The shell %q cannot be run: %s.", shell, e.Reason) + final,
+		outcome.TooLarge: "The environment variables are larger than the system allows." + final,
 		outcome.TooMany: fmt.Sprintf(
 			"Too many commands are running: the limit is %d at once. Retry when one has finished%s.", l.MaxConcurrent, stopJob),
-		outcome.Shortage: fmt.Sprintf(
-			"The system is short of resources: %s. Retry when other commands have finished%s.", e.Reason, stopJob),
+		outcome.Shortage:    "The system is short of resources: " + e.Reason + ". " + retry,
 		outcome.Unsupported: "Commands cannot run on this system: " + e.Reason + "." + final,
 	}[e.Fault]
 }
@@ -50,11 +52,7 @@ func FolderLost(lost, reason, now string) string {
 
 // ShellQuit says that a shell ended by itself before it reached its command.
 func ShellQuit(o outcome.Outcome) string {
-	status := o.Signal
-	if o.ExitCode != nil {
-		status = "exit code " + strconv.Itoa(*o.ExitCode)
-	}
-	return notStarted + "The shell ended with " + status + " before it reached the command, as a start-up file such as " +
+	return notStarted + "The shell ended with " + status(o) + " before it reached the command, as a start-up file such as " +
 		"$BASH_ENV can make it. No argument changes that, so tell the user."
 }
 

@@ -53,7 +53,7 @@ func underOtherOptions(l Levers) []message {
 
 func TestGolden(t *testing.T) {
 	for name, got := range map[string]string{
-		"exits":     render(exits),
+		"exits":     render(exits, jobsOff),
 		"timeouts":  render(timeouts, jobsOff),
 		"dead-ends": render(deadEnds, jobsOff, unlimited),
 		"failures":  render(failures, jobsOff),

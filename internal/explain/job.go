@@ -56,7 +56,7 @@ func status(o outcome.Outcome) string {
 }
 
 // Job returns the notes on how a job stands.
-func Job(o outcome.Outcome) []string {
+func Job(o outcome.Outcome, l Levers) []string {
 	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
 	if o.Cause == outcome.Running {
 		return append(notes, condition(o)...)
@@ -69,6 +69,8 @@ func Job(o outcome.Outcome) []string {
 	}
 	if o.Stopped() {
 		notes = append(notes, lastSeen(o)...)
+	} else {
+		notes = append(notes, impressions(o, l)...)
 	}
 	return slices.Concat(notes, stacks(o.Stacks), cleanUp(o))
 }
@@ -92,23 +94,31 @@ func jobState(o outcome.Outcome) string {
 	}
 }
 
-// JobList returns a line for each job.
-func JobList(jobs []outcome.Outcome) []string {
+// JobList returns a line for each job that is running or unread, and a count of the others.
+func JobList(jobs []outcome.Outcome) (lines []string) {
 	if len(jobs) == 0 {
 		return []string{`There are no jobs. Start one by calling shell with "background": true.`}
 	}
-	lines := make([]string, len(jobs))
-	for i, o := range jobs {
-		lines[i] = fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), jobState(o))
+	for _, o := range jobs {
+		if !o.Read {
+			lines = append(lines, jobLine(o))
+		}
+	}
+	if read := len(jobs) - len(lines); read > 0 {
+		lines = append(lines, fmt.Sprintf("Jobs that have ended and been read: %d.", read))
 	}
 	return lines
+}
+
+func jobLine(o outcome.Outcome) string {
+	return fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), jobState(o))
 }
 
 // JobNews tells of the jobs that ended while the model was not looking, and of those that made room for newer ones.
 func JobNews(ended []outcome.Outcome, forgotten int) (notes []string) {
 	for _, o := range ended {
 		notes = append(notes, fmt.Sprintf(`%s For its last output, call shell_job with {"action": "read", "job": %q}.`,
-			JobList([]outcome.Outcome{o})[0], o.Job))
+			jobLine(o), o.Job))
 	}
 	if forgotten > 0 {
 		notes = append(notes, fmt.Sprintf("Older jobs that ended unread were forgotten, with their output (%d in all).", forgotten))

@@ -63,11 +63,11 @@ func whyNoShell(dir string, err error) *outcome.StartError {
 	if failure := systemFault("start a process", err); failure.Fault == outcome.Shortage {
 		return failure
 	}
-	if errors.Is(err, unix.EBADF) { // The number of the script's descriptor is over the limit.
-		return &outcome.StartError{Fault: outcome.Unsupported, Reason: "the limit on open files (ulimit -n) is too low"}
-	}
 	if failure := checkFolder(dir); failure != nil {
 		return failure
+	}
+	if errors.Is(err, unix.E2BIG) {
+		return &outcome.StartError{Fault: outcome.TooLarge, Reason: err.Error()}
 	}
 	return &outcome.StartError{Fault: outcome.BadShell, Reason: err.Error()}
 }

@@ -44,21 +44,26 @@ type Process struct {
 
 // An Outcome is how a command ended, or how it stands if it is Running.
 type Outcome struct {
-	Command      string
-	Args         []string
-	Job          string
-	Terminal     bool
-	Cause        Cause
-	ExitCode     *int
-	Signal       string
-	LikelySignal string // for an exit code of 128+n
-	Duration     float64
-	Silent       float64 // how long it had printed nothing when it was stopped
-	Limit        Limit
-	Overdue      bool    // it reached its limit and became a job
-	Stalled      bool    // it is answered early, because it is stuck
-	IdleLimit    float64 // 0 is off
-	BudgetLeft   float64 // 0 without a budget
+	Command       string
+	Args          []string
+	Job           string
+	Read          bool // it is a job that has ended, and the model has had its last output
+	Terminal      bool
+	Cause         Cause
+	ExitCode      *int
+	Signal        string
+	LikelySignal  string   // for an exit code of 128+n
+	Stages        []int    // the statuses of its last pipeline, where they are known
+	GotKeys       bool     // keys were written to its terminal, and a key can send a signal
+	StateTooLarge bool     // its shell's state was not read to the end
+	Withheld      []string // the names of the agent's variables that it did not get
+	Duration      float64
+	Silent        float64 // how long it had printed nothing when it was stopped
+	Limit         Limit
+	Overdue       bool    // it reached its limit and became a job
+	Stalled       bool    // it is answered early, because it is stuck
+	IdleLimit     float64 // 0 is off
+	BudgetLeft    float64 // 0 without a budget
 
 	Stdout, Stderr Stream
 

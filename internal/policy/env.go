@@ -40,7 +40,7 @@ func (s *Settings) Environment(inherited []string) map[string]string {
 	env := map[string]string{}
 	for _, entry := range inherited {
 		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains(personal, name) && (!matches(s.EnvDeny, name) || matches(s.EnvAllow, name)) {
+		if !slices.Contains(personal, name) && !s.denies(name) {
 			env[name] = value
 		}
 	}
@@ -48,8 +48,24 @@ func (s *Settings) Environment(inherited []string) map[string]string {
 	if s.StackDumps {
 		env["PYTHONFAULTHANDLER"] = "1"
 	}
-	env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(env["GIT_CONFIG_PARAMETERS"] + " " + gitEditors)
+	if earlier := env["GIT_CONFIG_PARAMETERS"]; !strings.HasSuffix(earlier, gitEditors) {
+		env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(earlier + " " + gitEditors)
+	}
 	return env
+}
+
+// Withheld returns the names of the inherited variables that env_deny keeps from commands.
+func (s *Settings) Withheld(inherited []string) (names []string) {
+	for _, entry := range inherited {
+		if name, _, _ := strings.Cut(entry, "="); name != "" && s.denies(name) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+func (s *Settings) denies(name string) bool {
+	return matches(s.EnvDeny, name) && !matches(s.EnvAllow, name)
 }
 
 func matches(patterns []string, name string) bool {

@@ -18,6 +18,8 @@ type Settings struct {
 	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
 	Shell, AuditLog, TranscriptDir                                 string
 	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	Persistent                                                     bool
+	KeepState, InitScript                                          string
 	Terminal                                                       string
 	Preset, OnStall                                                string
 	StallTime                                                      float64
@@ -55,6 +57,12 @@ func Defaults() *Settings {
 			named("kill_grace", "The time from SIGTERM to SIGKILL."),
 		program(&s.Shell, defaultShell()).
 			named("shell", "A POSIX shell. It is not run as a login shell."),
+		file(&s.InitScript, "").
+			named("init_script", "A file that is sourced once. Every command starts from the state that it leaves."),
+		toggle(&s.Persistent, false).
+			named("persistent", "Let the calls that name no session share a shell's state, and run in order."),
+		choice(&s.KeepState, "exported", "all").
+			named("keep_state", "What a persistent session carries besides its folder."),
 		choice(&s.ArgsMode, "quoted", "verbatim").
 			named("args_mode", "Whether each of args is one literal word, or they are joined with spaces."),
 		choice(&s.UnknownArguments, "refuse", "ignore").

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/script"
 	"shellhelper/validate"
 )
 
@@ -15,10 +16,12 @@ type Plan struct {
 	validate.ShellCall
 	Number int64 // pairs its lines in the audit log
 
-	Dir         string
-	Env         []string
-	Restore     string // shell text that brings back a persistent session's functions
-	ReportState bool   // the shell reports its state after the command
+	Dir      string
+	Env      []string
+	Restore  string            // shell text that brings back what variables cannot carry
+	Keep     script.Keep       // how much of its state the shell reports after the command
+	CallEnv  map[string]string // the part of Env that is for this command alone
+	Withheld []string          // the names of the agent's variables that Env lacks
 
 	Limit         outcome.Limit // the call's, or in the background the job's
 	IdleLimit     float64       // 0 is off

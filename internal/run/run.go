@@ -3,7 +3,6 @@ package run
 import (
 	"cmp"
 	"context"
-	"io"
 	"sync"
 	"time"
 
@@ -11,9 +10,6 @@ import (
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 )
-
-// maxReport bounds what is read of a shell's report of its state, in bytes.
-const maxReport = 16 << 20
 
 // A State says where a run stands.
 type State int
@@ -32,13 +28,13 @@ const (
 type Run struct {
 	Plan Plan
 
-	runner   *Runner
-	slot     slots
-	tree     *keeper.Tree
-	report   keeper.SharedFile
-	reported string // what was read from report
-	output   output
-	watcher  watcher
+	runner     *Runner
+	slot       slots
+	tree       *keeper.Tree
+	reportFile keeper.SharedFile // is zero if the shell reports nothing
+	report     shellReport
+	output     output
+	watcher    watcher
 	// writing holds an element during a write to the command's input.
 	writing chan struct{}
 	began   time.Time
@@ -154,7 +150,7 @@ func (r *Run) release() {
 	if r.tree != nil {
 		r.tree.Close()
 	}
-	r.report.Remove()
+	r.reportFile.Remove()
 	r.slot.free()
 }
 
@@ -175,16 +171,6 @@ func (r *Run) Snapshot() outcome.Outcome {
 	return r.describe(outcome.Running)
 }
 
-// Report returns what the shell reported of its state, once Wait has seen it exit.
-func (r *Run) Report() string { return r.reported }
-
-func (r *Run) readReport() {
-	if r.Plan.ReportState {
-		data, _ := io.ReadAll(io.NewSectionReader(r.report, 0, maxReport))
-		r.reported = string(data)
-	}
-}
-
 // describe returns the facts so far. The cause Exited stands for however the shell ended by itself.
 func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	r.mu.Lock()
@@ -201,6 +187,11 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 		return o
 	}
 	o.Ending, o.NotReached = status.Ending, !r.tree.ReachedCommand()
+	o.Withheld, o.GotKeys = r.Plan.Withheld, r.Plan.TTY && r.wasFed()
+	if cause == outcome.Exited {
+		r.readReport()
+		o.Stages, o.StateTooLarge = r.report.Stages, r.report.tooLarge
+	}
 	switch {
 	case cause != outcome.Exited:
 	case status.Crashed:

@@ -82,6 +82,7 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 	}
 	if failure := r.startTree(ctx, shell); failure != nil {
 		r.release()
+		failure.Alone = rn.Running() == 0
 		return nil, nil, failure
 	}
 	stopOutput = r.Listen(output)
@@ -97,12 +98,12 @@ func (r *Run) startTree(ctx context.Context, shell *script.Shell) (failure *outc
 	defer context.AfterFunc(r.Plan.Session, cancel)()
 
 	p, pool := r.Plan, r.runner.pool
-	options := script.Options{Gated: !pool.Subreaper(), Restore: p.Restore}
-	if p.ReportState {
-		if r.report, failure = pool.NewSharedFile(); failure != nil {
+	options := script.Options{Gated: !pool.Subreaper(), Restore: p.Restore, Keep: p.Keep, Stages: shell.ReportsStages(p.Command)}
+	if options.Keep != script.KeepNothing || options.Stages {
+		if r.reportFile, failure = pool.NewSharedFile(); failure != nil {
 			return failure
 		}
-		options.ReportTo = r.report.Name()
+		options.ReportTo = r.reportFile.Name()
 	}
 	r.tree, failure = pool.Start(ctx, keeper.Command{
 		Path: shell.Path, Dir: p.Dir, Env: p.Env, Script: shell.Load(p.Command, options),

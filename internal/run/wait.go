@@ -52,7 +52,6 @@ func (r *Run) stillRunning() outcome.Outcome {
 
 // afterExit decides what becomes of the children that the shell has left.
 func (r *Run) afterExit() outcome.Outcome {
-	r.readReport()
 	left := r.lingering()
 	if isClosed(r.tree.Empty) || !r.tree.ReachedCommand() {
 		return r.End(outcome.Exited)

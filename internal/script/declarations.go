@@ -6,33 +6,48 @@ import (
 	"strings"
 )
 
-// A declaration is one variable as `export -p` or `declare -p` prints it.
+// A declaration is one variable or alias, as a shell lists it.
 type declaration struct {
+	text              string // all of it, with its newline
+	flags             string // as in `declare -rx`
 	name, value       string
 	hasValue, isArray bool
 }
 
-// declarations reads a shell's list of variables. The parser that validate uses cannot, because it
-// refuses bytes that are not UTF-8, which a variable may hold.
-func declarations(text string) iter.Seq[declaration] {
+// declarations reads such a list. The parser in parse.go cannot, because it refuses bytes that are
+// not UTF-8, which a variable may hold.
+func declarations(list string) iter.Seq[declaration] {
 	return func(yield func(declaration) bool) {
-		for text != "" {
-			var d declaration
-			d, text = nextDeclaration(text)
-			if isName(d.name) && !yield(d) {
+		for list != "" {
+			d, rest := nextDeclaration(list)
+			if d.text, list = list[:len(list)-len(rest)], rest; d.name != "" && !yield(d) {
 				return
 			}
 		}
 	}
 }
 
-// nextDeclaration reads `export NAME=WORD` or `declare -FLAGS NAME=WORD`, where the word is optional.
+// variables leaves out the loader's own, and names that a variable cannot have.
+func variables(list string) iter.Seq[declaration] {
+	return func(yield func(declaration) bool) {
+		for d := range declarations(list) {
+			if isName(d.name) && !isLoaders(d.name) && !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+// nextDeclaration reads `NAME=WORD`, which a builtin's name and flags may precede. The word is optional.
 func nextDeclaration(text string) (d declaration, rest string) {
 	end := strings.IndexAny(text, "=\n")
 	if end < 0 {
 		return d, ""
 	}
-	d.name = text[strings.LastIndexByte(text[:end], ' ')+1 : end]
+	words := strings.Split(text[:end], " ")
+	if d.name = words[len(words)-1]; len(words) > 2 {
+		d.flags = words[1]
+	}
 	if d.hasValue = text[end] == '='; !d.hasValue {
 		return d, text[end+1:]
 	}

@@ -25,10 +25,12 @@ func NewShell(name, path string) Shell {
 type Options struct {
 	// Gated makes it wait for a line on the descriptor after the script's, and exit if none comes.
 	Gated bool
-	// Restore is text that ParseState returned, which brings back what variables cannot carry.
+	// Restore is a State's, and brings back what variables cannot carry.
 	Restore string
-	// ReportTo is the path of a file to which it adds its state after the command, or "".
+	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
 	ReportTo string
+	Keep     Keep
+	Stages   bool // only if ReportsStages says so
 }
 
 // A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`
@@ -64,6 +66,14 @@ func IsLoader(commandLine string) bool {
 	return strings.Contains(commandLine, posixLoader) || strings.Contains(commandLine, bashLoader)
 }
 
+// SourcedMark is a variable that the command of Source exports once it has read its file to the end.
+const SourcedMark = "__sourced"
+
+// Source returns the command that reads the file at path, and ends with the status of that.
+func Source(path string) string {
+	return ". " + Quote(path) + "; export " + SourcedMark + `=$?; (exit "$` + SourcedMark + `")`
+}
+
 // Load returns the script that runs command.
 func (s Shell) Load(command string, o Options) Script {
 	fd, loader, setUp := posixFD, posixLoader, ""
@@ -74,9 +84,15 @@ func (s Shell) Load(command string, o Options) Script {
 		gate := strconv.Itoa(fd + 1)
 		setUp += "read -r __ <&" + gate + " || exit; exec " + gate + "<&-\n"
 	}
-	if o.ReportTo != "" {
-		setUp += s.reporter(o.ReportTo)
+	if o.Keep != KeepNothing {
+		setUp += s.stateReporter(o.ReportTo, o.Keep)
 		loader += ";" + callReporter
+	}
+	if o.Keep == KeepAll && s.Bash {
+		setUp += "\\builtin shopt -s expand_aliases\n"
+	}
+	if o.Stages {
+		command += stagesReporter(o.ReportTo)
 	}
 	setUp += o.Restore
 	if !s.Bash {

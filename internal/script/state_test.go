@@ -29,9 +29,14 @@ func installedShells(t testing.TB) (shells []Shell) {
 // runFrom runs command as a persistent session would, and returns its output, its status and the next state.
 func runFrom(t *testing.T, shell Shell, from State, command string) (output string, status int, next State) {
 	t.Helper()
+	return runKeeping(t, KeepExported, shell, from, command)
+}
+
+func runKeeping(t *testing.T, keep Keep, shell Shell, from State, command string) (output string, status int, next State) {
+	t.Helper()
 	dir := t.TempDir()
 	report, text := filepath.Join(dir, "the 'report'"), filepath.Join(dir, "script")
-	script := shell.Load(command, Options{Restore: from.Restore, ReportTo: report})
+	script := shell.Load(command, Options{Restore: from.Restore, ReportTo: report, Keep: keep})
 	if err := os.WriteFile(text, []byte(script.Text), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -54,11 +59,11 @@ func runFrom(t *testing.T, shell Shell, from State, command string) (output stri
 		t.Fatal(err)
 	}
 	reported, _ := os.ReadFile(report)
-	next, whole := ParseState(string(reported))
-	if !whole {
+	state := shell.ParseReport(string(reported)).State
+	if state == nil {
 		t.Fatalf("%s: %q printed %q, and its report is not whole: %q", shell.Path, command, printed, reported)
 	}
-	return string(printed), cmd.ProcessState.ExitCode(), next
+	return string(printed), cmd.ProcessState.ExitCode(), *state
 }
 
 // FuzzState gives a value to real shells in each way that it can be exported, and looks for it in the next shell.
@@ -104,6 +109,17 @@ func checkRoundTrip(t *testing.T, shell Shell, locale, value string) {
 	}
 	if output, _, _ = runFrom(t, shell, state, show); output != shown {
 		t.Fatalf("%s in %s: the next shell printed %q, want %q", shell.Path, locale, output, shown)
+	}
+
+	command, show, shown = command+"; alias a="+Quote(value), show+`; printf %s "$HIDDEN"`, shown+value
+	if shell.Bash {
+		show, shown = show+`; printf %s "${ARRAY[0]}" "${TABLE[@]}" "${BASH_ALIASES[a]}"`, shown+value+value+value
+	}
+	_, _, state = runKeeping(t, KeepAll, shell, start, command)
+	for range 2 {
+		if output, _, state = runKeeping(t, KeepAll, shell, state, show); output != shown {
+			t.Fatalf("%s in %s: with all state, the next shell printed %q, want %q", shell.Path, locale, output, shown)
+		}
 	}
 }
 
@@ -159,9 +175,9 @@ func TestTheReportLeavesTheStatus(t *testing.T) {
 }
 
 func TestACutReportIsNotWhole(t *testing.T) {
-	report := []byte("/a\n\x00declare -x A=\"1\"\n\x00f () { :; }\n\x00")
+	report := []byte("dir\x00/a\n\x00exported\x00declare -x A=\"1\"\n\x00end\x00\x00")
 	for end := range len(report) + 1 {
-		if _, whole := ParseState(string(report[:end])); whole != bytes.Equal(report[:end], report) {
+		if whole := (Shell{}).ParseReport(string(report[:end])).State != nil; whole != bytes.Equal(report[:end], report) {
 			t.Errorf("%q: whole is %v", report[:end], whole)
 		}
 	}
@@ -176,7 +192,7 @@ func TestParseStateReadsOtherForms(t *testing.T) {
 		"export A=a\\": {"A": `a\`},
 		"stray words":  {},
 	} {
-		if state, _ := ParseState("/\n\x00" + list + "\x00\x00"); !maps.Equal(state.Env, want) {
+		if state := (Shell{}).ParseReport("exported\x00" + list + "\x00end\x00\x00").State; !maps.Equal(state.Env, want) {
 			t.Errorf("%q gives %q, want %q", list, state.Env, want)
 		}
 	}

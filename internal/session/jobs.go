@@ -62,7 +62,7 @@ func (t *Jobs) List() []outcome.Outcome {
 	list := make([]outcome.Outcome, len(t.entries))
 	for i, j := range t.entries {
 		list[i] = j.run.Snapshot()
-		list[i].Command = audit.Shorten(list[i].Command, MaxAction)
+		list[i].Command, list[i].Read = audit.Shorten(list[i].Command, MaxAction), j.end == read
 		if list[i].Cause != outcome.Running {
 			j.end = max(j.end, announced)
 		}

@@ -1,18 +1,26 @@
 package session
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/run"
+	"shellhelper/internal/script"
 )
 
-// folderPatience bounds a look at a folder, whose mount may hang.
-const folderPatience = 2 * time.Second
+const (
+	// folderPatience bounds a look at a folder, whose mount may hang.
+	folderPatience = 2 * time.Second
+	// maxVariable is Linux's limit on one entry of an environment, MAX_ARG_STRLEN.
+	maxVariable = 128 << 10
+)
 
 // A Place is where, and with what, a command starts. Env is never changed once it is shared.
 type Place struct {
@@ -42,6 +50,43 @@ func (p Place) Environ(dir string, more map[string]string) []string {
 		list = append(list, name+"="+value)
 	}
 	return list
+}
+
+// After returns the place that the shell of plan left, which started from p. dropped names the
+// variables whose new values are too large for any program to start with.
+func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped []string) {
+	// Under set -P, pwd fails in a folder that has been deleted. The next command is still meant for that folder.
+	next = Place{Dir: filepath.Clean(cmp.Or(reported.Dir, reported.Env["PWD"])), Env: map[string]string{}, Restore: reported.Restore}
+	if next.Dir == plan.Dir || !filepath.IsAbs(next.Dir) { // A call's own cwd does not carry over.
+		next.Dir = p.Dir
+	}
+	keepEarlier := func(name string) {
+		if value, had := p.Env[name]; had {
+			next.Env[name] = value
+		}
+	}
+	for name, value := range reported.Env {
+		switch given, forThisCall := plan.CallEnv[name]; {
+		case name == "_" || name == "SHLVL" || name == "PWD" || forThisCall && given == value:
+			keepEarlier(name)
+		case len(name)+len(value)+2 > maxVariable:
+			keepEarlier(name)
+			dropped = append(dropped, name)
+		default:
+			next.Env[name] = value
+		}
+	}
+	for name := range p.Env {
+		if !script.CanReport(name) {
+			keepEarlier(name)
+		}
+	}
+	slices.Sort(dropped)
+	return next, dropped
+}
+
+func (p Place) startsLike(other Place) bool {
+	return p.Restore == other.Restore && maps.Equal(p.Env, other.Env)
 }
 
 // startDir falls back on the folder that keepers inherit, if its path is gone or may not be walked.

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -16,10 +15,11 @@ import (
 // only in the call whose turn it is.
 type State struct {
 	Persistent bool
-	home       string // the folder in which the session started
+	start      Place
 
-	mu    sync.Mutex // guards place
-	place Place
+	mu     sync.Mutex // guards place and proven
+	place  Place
+	proven Place // an earlier place, from which a shell has reached its command
 
 	// LastMove is nil until the session has had to leave a folder.
 	LastMove atomic.Pointer[Move]
@@ -29,7 +29,7 @@ type State struct {
 type Move struct{ Lost, Reason, Now string }
 
 func newState(start Place, persistent bool) *State {
-	return &State{Persistent: persistent, home: start.Dir, place: start}
+	return &State{Persistent: persistent, start: start, place: start, proven: start}
 }
 
 // Place returns where the next command starts.
@@ -45,42 +45,30 @@ func (s *State) moveTo(place Place) {
 	s.place = place
 }
 
-// Keep takes over the state that the shell of plan reported, and says whether the report was whole.
-func (s *State) Keep(plan run.Plan, report string) bool {
-	reported, whole := script.ParseState(report)
-	if !whole {
+// Keep takes over the state that the shell of plan reported. It returns the variables whose new values it had to drop.
+func (s *State) Keep(plan run.Plan, reported *script.State) (dropped []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	next, dropped := s.place.After(plan, reported)
+	if plan.Keep == script.KeepExported { // Such a shell does not report all that init_script gave it.
+		next.Restore = s.start.Restore + next.Restore
+	}
+	if !next.startsLike(s.place) {
+		s.proven = s.place
+	}
+	s.place = next
+	return dropped
+}
+
+// RollBack is for a call whose shell did not reach its command. It gives up the last change of
+// anything but the folder, and reports whether there was one.
+func (s *State) RollBack() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.place.startsLike(s.proven) {
 		return false
 	}
-	before := s.Place()
-	// Under set -P, pwd fails in a folder that has been deleted. The next command is still meant for that folder.
-	dir := filepath.Clean(cmp.Or(reported.Dir, reported.Env["PWD"]))
-	next := Place{Dir: dir, Env: reported.Env, Restore: reported.Restore}
-	if next.Dir == plan.Dir || !filepath.IsAbs(next.Dir) { // A call's own cwd does not carry over.
-		next.Dir = before.Dir
-	}
-	// The variables that we or the shell set for this one call go back to what they were.
-	forThisCall := func(name string) bool {
-		value := reported.Env[name]
-		return name == "_" || name == "SHLVL" || value != "" && run.TerminalEnv(plan.TTY, plan.Xterm)[name] == value
-	}
-	var reset []string
-	for name := range reported.Env {
-		if forThisCall(name) {
-			reset = append(reset, name)
-		}
-	}
-	for name := range before.Env {
-		if !script.CanReport(name) {
-			reset = append(reset, name)
-		}
-	}
-	for _, name := range reset {
-		delete(next.Env, name)
-		if value, had := before.Env[name]; had {
-			next.Env[name] = value
-		}
-	}
-	s.moveTo(next)
+	s.place.Env, s.place.Restore, s.proven = s.proven.Env, s.proven.Restore, s.start
 	return true
 }
 
@@ -93,7 +81,7 @@ func (s *State) LeaveLostFolder(tried, reason string) *Move {
 	if !s.Persistent || tried != lost && (!strings.HasPrefix(tried, lost+"/") || !isLost(lost)) {
 		return nil
 	}
-	for place.Dir = s.home; place.Dir != filepath.Dir(place.Dir) && isLost(place.Dir); {
+	for place.Dir = s.start.Dir; place.Dir != filepath.Dir(place.Dir) && isLost(place.Dir); {
 		place.Dir = filepath.Dir(place.Dir)
 	}
 	s.moveTo(place)

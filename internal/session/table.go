@@ -28,8 +28,13 @@ type Table struct {
 // NewTable opens the session of calls that name none, whose id is empty.
 func NewTable(settings *policy.Settings, log audit.Log) *Table {
 	t := &Table{settings: settings, log: log, start: Place{Dir: startDir(), Env: settings.Environment(os.Environ())}}
-	t.open = map[string]*Session{"": newSession("", Params{}, newState(t.start, false), settings, log)}
+	t.open = map[string]*Session{"": newSession("", Params{}, newState(t.start, settings.Persistent), settings, log)}
 	return t
+}
+
+// StartFrom changes where sessions start. It must come before the first call.
+func (t *Table) StartFrom(start Place) {
+	t.start, t.open[""].State = start, newState(start, t.settings.Persistent)
 }
 
 // Find returns nil for an id that is not open.
@@ -41,7 +46,7 @@ func (t *Table) Find(id string) *Session {
 
 // Place returns where a session with these params would start.
 func (t *Table) Place(p Params) Place {
-	place := Place{Dir: t.start.Resolve(p.Cwd), Env: maps.Clone(t.start.Env)}
+	place := Place{Dir: t.start.Resolve(p.Cwd), Env: maps.Clone(t.start.Env), Restore: t.start.Restore}
 	for name, value := range p.Env {
 		if delete(place.Env, name); value != nil {
 			place.Env[name] = *value

@@ -9,6 +9,7 @@ import (
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
+	"shellhelper/internal/script"
 	"shellhelper/validate"
 )
 
@@ -69,15 +70,23 @@ func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
 func (c *call) plan(parsed validate.ShellCall) run.Plan {
 	settings, place := c.engine.settings, c.session.State.Place()
 	dir, xterm := place.Resolve(parsed.Cwd), settings.Terminal == "xterm"
+	callEnv := run.TerminalEnv(parsed.TTY, xterm)
 	plan := run.Plan{
 		ShellCall: parsed, Number: c.engine.commands.Add(1),
-		Dir: dir, Env: place.Environ(dir, run.TerminalEnv(parsed.TTY, xterm)), Restore: place.Restore,
+		Dir: dir, Env: place.Environ(dir, callEnv), CallEnv: callEnv, Restore: place.Restore,
 		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: settings.Jobs,
 		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
 		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: xterm, Session: c.session.Context,
 	}
+	for _, name := range c.engine.withheld {
+		if _, given := place.Env[name]; !given {
+			plan.Withheld = append(plan.Withheld, name)
+		}
+	}
 	if !parsed.Background {
-		plan.ReportState = c.session.State.Persistent
+		if c.session.State.Persistent {
+			plan.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[settings.KeepState]
+		}
 		plan.IdleLimit, plan.OutlivesLimit = c.session.Limits.Idle, settings.OnTimeout == "background"
 		plan.OutlivesStall = settings.HandsBackStalls()
 	}
@@ -91,6 +100,9 @@ func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.St
 		if move := c.session.State.LeaveLostFolder(plan.Dir, failure.Reason); move != nil {
 			return notStarted(explain.FolderLost(move.Lost, move.Reason, move.Now))
 		}
+	}
+	if failure.Fault == outcome.TooLarge && c.session.State.RollBack() {
+		return notStarted(explain.NotStartedRolledBack)
 	}
 	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {
 		return c.tooLate(plan.Limit)
@@ -130,16 +142,18 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 		o = r.WithOutput(o)
 	}
 	if o.NotReached && !o.Stopped() {
-		reply := c.reportNoStart(plan, notStarted(explain.ShellQuit(o)))
+		reason := explain.ShellQuit(o)
+		if c.session.State.RollBack() {
+			reason = explain.NotStartedRolledBack
+		}
+		reply := c.reportNoStart(plan, notStarted(reason))
 		reply.Text = explain.WithOutput(o, reply.Text) // The audit log holds no output.
 		return reply
 	}
 	if plan.Jobs && (r.State() != run.Ended || plan.Background && o.Succeeded()) {
 		o.Job = c.nameJob(r)
 	}
-	if plan.ReportState && (o.Cause != outcome.Exited || !c.session.State.Keep(plan, r.Report())) {
-		notes = append(notes, explain.StateNotSaved)
-	}
+	notes = append(notes, c.keepState(r, o)...)
 	c.session.Log.CommandEnd(plan.Number, o)
 	c.session.Adopt(r)
 
@@ -152,4 +166,21 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 		code = codeFor(o.Cause)
 	}
 	return newReply(code, o, notes, c.levers)
+}
+
+// hungStart is how long a shell must have been starting, in seconds, before its session's state is blamed.
+const hungStart = 2
+
+// keepState hands a persistent session the state that its shell left, and says what was not kept.
+func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
+	state := c.session.State
+	switch {
+	case r.Plan.Keep == script.KeepNothing:
+		return nil
+	case o.NotReached && o.Duration >= hungStart && state.RollBack():
+		return []string{explain.RolledBack}
+	case o.Cause != outcome.Exited || r.Report().State == nil:
+		return []string{explain.StateNotKept(o, state.Place().Dir)}
+	}
+	return explain.TooLargeToExport(state.Keep(r.Plan, r.Report().State))
 }

@@ -2,6 +2,8 @@
 package shell
 
 import (
+	"context"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -35,12 +37,13 @@ type Engine struct {
 	log       audit.Log
 	runner    *run.Runner
 	sessions  *session.Table
+	withheld  []string
 	commands  atomic.Int64
 	jobIDs    atomic.Uint32
 }
 
-// New starts no process. The caller must Close the engine.
-func New(settings *policy.Settings) (*Engine, error) {
+// New starts no process, unless there is an init_script, which ctx can end. The caller must Close the engine.
+func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	log, err := audit.Open(settings.AuditLog)
 	if err != nil {
 		return nil, err
@@ -48,12 +51,22 @@ func New(settings *policy.Settings) (*Engine, error) {
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(Options(settings)),
 		runner: run.NewRunner(settings, spareTime), sessions: session.NewTable(settings, log),
+		withheld: settings.Withheld(os.Environ()),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
 			MaxConcurrent: settings.MaxConcurrent,
 		},
 	}
 	e.jobIDs.Store(rand.Uint32()) // An id from an earlier helper must name no job of this one.
+	if settings.InitScript != "" {
+		root := e.sessions.Find("")
+		start, err := e.sourceInitScript(ctx, root.State.Place(), root)
+		if err != nil {
+			e.Close()
+			return nil, fmt.Errorf("cannot use init_script = %q: %w", settings.InitScript, err)
+		}
+		e.sessions.StartFrom(start)
+	}
 	return e, nil
 }
 
@@ -70,6 +83,7 @@ func Options(s *policy.Settings) schema.Options {
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
 		StallsMakeJobs: s.HandsBackStalls(), Xterm: s.Terminal == "xterm",
+		Persistent: s.Persistent, KeepsAll: s.KeepState == "all",
 	}
 }
 

@@ -46,14 +46,14 @@ func (c *call) shellJob(ctx context.Context) Reply {
 			return c.refuse(&validate.Refusal{Argument: "input", Message: refusal})
 		}
 	}
-	w.notes = append(w.notes, parsed.Notes...)
+	w.notes = slices.Concat(w.notes, explain.InputSlip(parsed.Input), parsed.Notes)
 	return c.reportJob(ctx, job, w)
 }
 
 func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
 		o := job.Snapshot()
-		return newReply(CodeCancelled, o, explain.Job(o), c.levers)
+		return newReply(CodeCancelled, o, explain.Job(o, c.levers), c.levers)
 	}
 	var seen []outcome.Process
 	var diagnosis outcome.Diagnosis
@@ -73,14 +73,15 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if c.session.Context.Err() != nil {
 		code = codeFor(run.EndCause(c.session.Context))
 	}
-	notes := explain.Job(o)
+	o = job.WithOutput(o)
+	notes := explain.Job(o, c.levers)
 	if w.introduces && o.Cause == outcome.Running {
 		notes = explain.Call(o, c.levers)
 	}
 	if notes = append(notes, w.notes...); w.timedOut > 0 && o.Cause == outcome.Running {
 		notes = append(notes, explain.WaitOver(w.timedOut, diagnosis.Verdict))
 	}
-	reply := newReply(code, job.WithOutput(o), append(notes, c.jobNews()...), c.levers)
+	reply := newReply(code, o, append(notes, c.jobNews()...), c.levers)
 	reply.Result.Matched = w.matched
 	return reply
 }

@@ -1,0 +1,59 @@
+package shell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"strings"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/run"
+	"shellhelper/internal/script"
+	"shellhelper/internal/session"
+	"shellhelper/validate"
+)
+
+// initTime, in seconds, is below the time for which the Python client waits for a new helper.
+const initTime = 10
+
+// sourceInitScript returns the place that init_script leaves. What the script leaves running belongs to owner.
+func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner *session.Session) (session.Place, error) {
+	settings := e.settings
+	if info, err := os.Stat(settings.InitScript); err != nil || info.IsDir() {
+		return from, errors.New("it must be a file that can be read")
+	}
+	plan := run.Plan{
+		ShellCall: validate.ShellCall{Command: script.Source(settings.InitScript)}, Number: e.commands.Add(1),
+		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Keep: script.KeepAll,
+		Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil),
+		StallTime: settings.StallTime, MaxOutput: 2000, Session: owner.Context,
+	}
+	e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.Limit)
+	r, _, failure := e.runner.Start(ctx, plan, nil)
+	if failure != nil {
+		e.log.NotStarted(plan.Number, failure.Reason)
+		return from, fmt.Errorf("no shell could be started for it: %s", failure.Reason)
+	}
+	o := r.WithOutput(r.Wait(ctx))
+	e.log.CommandEnd(plan.Number, o)
+	owner.Adopt(r)
+
+	state, complaint := r.Report().State, strings.TrimSpace(o.Stderr.Head+o.Stderr.Tail)
+	switch {
+	case o.Stopped():
+		return from, fmt.Errorf("it did not finish within %d s\n%s", initTime, complaint)
+	case state == nil || state.Env[script.SourcedMark] == "":
+		return from, fmt.Errorf("it ended its shell, as exit and exec do\n%s", complaint)
+	case !o.Succeeded() && complaint != "": // A last line such as `[ -f x ] && . x` fails without a word, and is no fault.
+		return from, fmt.Errorf("it failed with status %d\n%s", *o.ExitCode, complaint)
+	case complaint != "":
+		log.Printf("init_script printed: %s", complaint)
+	}
+	delete(state.Env, script.SourcedMark)
+	place, _ := from.After(plan, state)
+	// A file that is written for a person may set a pager, an editor or a provider's key.
+	place.Env = settings.Environment(place.Environ(place.Dir, nil))
+	return place, nil
+}
