@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"maps"
 	"os"
 	"os/signal"
 	"runtime"
@@ -161,13 +162,13 @@ func (p *Pool) discard(k *handle, patience time.Duration) {
 // Close ends the keepers. Every tree must be empty.
 func (p *Pool) Close() {
 	p.mu.Lock()
-	idle := p.idle
+	idle, all := p.idle, slices.Collect(maps.Values(p.alive))
 	p.idle = nil
 	p.mu.Unlock()
 	for _, k := range idle {
 		k.retire()
 	}
-	for _, k := range idle {
+	for _, k := range all { // Some may have been retired a moment ago.
 		p.discard(k, killPatience)
 	}
 	signal.Stop(p.childEnds)

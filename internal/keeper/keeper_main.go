@@ -101,11 +101,16 @@ func hasDied(helper int) bool {
 
 func (k *keeper) receiveOrders() {
 	defer close(k.orders)
+	var fds []int
 	for {
 		var d delivery
-		var err error
-		if d.fds, err = k.link.receive(&d.order); err != nil {
+		arrived, err := k.link.receive(&d.order)
+		if err != nil {
 			return
+		}
+		// One read can hold a late orderEnd together with the next orderStart and its descriptors.
+		if fds = append(fds, arrived...); d.Kind == orderStart {
+			d.fds, fds = fds, nil
 		}
 		k.orders <- d
 	}
