@@ -109,9 +109,11 @@ Feature: Output that fits a model
     Then the text says `Text before a carriage return is not shown`
 
   # The bound is 40 MiB + 256 * (256 KiB + 24 * 32 KiB) + 100 * 32 KiB. JSON may spell each of these bytes with six.
+  # The errors among the tags fill each call's digest.
   @memory
   Scenario: Calls at once take memory within the documented bound
-    Given the operator has run `head -c 50000 /dev/zero | tr '\0' '\1' >noise; tr '\1' '<' <noise >tags`
+    Given the operator has run `head -c 50000 /dev/zero | tr '\0' '\1' >noise`
+    And the operator has run `tr '\1' '<' <noise | fold -w 180 | nl | sed '1~12s/^/error: /' | tr 0-9 a-j | head -c 50000 >tags`
     When the model starts `cat tags; cat noise >&2; echo >>printed; exec cat gate` 256 times
     And soon the check `test $(wc -l <printed) = 256` passes
     And 256 "cat" are running

@@ -9,34 +9,69 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"shellhelper/internal/outcome"
 )
 
-// Text returns the cleaned output followed by the notes, and all of our own remarks in that text.
+const (
+	// digestLimit bounds the characters in the text of a failed command whose output was cut.
+	digestLimit = 12_000
+	// notesRoom is the least of them that is set aside for the notes on how the command ended.
+	notesRoom = 1000
+)
+
+// Text returns the cleaned output followed by the notes, and all of our own remarks in that text, in order.
+// The marks of a folded or clipped line are not remarks.
 func Text(o outcome.Outcome, notes []string) (string, []string) {
-	text := stream("stdout", o.Stdout)
-	if stderr := stream("stderr", o.Stderr); stderr != "" {
-		text = endLine(text) + "[stderr]\n" + stderr
+	stdout, stderr := showStreams(o, len(Notes(notes)))
+	text := stdout.text
+	if stderr.text != "" {
+		text = endLine(text) + "[stderr]\n" + stderr.text
 	}
-	if slices.ContainsFunc([]string{o.Stdout.Head, o.Stdout.Tail, o.Stderr.Head, o.Stderr.Tail}, hidesText) {
+	if stdout.hidesText || stderr.hidesText {
 		notes = slices.Concat([]string{"Text before a carriage return is not shown. To see it, pipe the output through cat -v."}, notes)
 	}
 	switch {
 	case len(notes) > 0:
-		return endLine(text) + Notes(notes), notes
+		text = endLine(text) + Notes(notes)
 	case text == "":
-		return "[Exit code 0, and no output.]\n", nil // some providers refuse an empty result
+		text = "[Exit code 0, and no output.]\n" // some providers refuse an empty result
 	}
-	return text, nil
+	remarks := slices.Concat(stdout.remarks, stderr.remarks, notes)
+	for i, remark := range remarks {
+		remarks[i] = Clean(remark)
+	}
+	return text, remarks
 }
 
 // WithOutput puts what a shell printed after the reason why its command did not start.
 func WithOutput(o outcome.Outcome, reason string) string {
-	if printed := stream("stdout", o.Stdout) + stream("stderr", o.Stderr); printed != "" {
+	stdout, stderr := showStreams(o, len(reason))
+	if printed := stdout.text + stderr.text; printed != "" {
 		return reason + " It printed:\n" + printed
 	}
 	return reason
+}
+
+// showStreams shows both streams. Those of a digest share what notesSize leaves of digestLimit.
+func showStreams(o outcome.Outcome, notesSize int) (stdout, stderr *view) {
+	stdout, stderr = &view{name: "stdout", stream: o.Stdout}, &view{name: "stderr", stream: o.Stderr}
+	if !o.NeedsDigest() {
+		stdout.show(noLimit)
+		stderr.show(noLimit)
+		return stdout, stderr
+	}
+	const headings = 120 // "[stderr]" and the note on carriage returns
+	room := max(digestLimit-max(notesRoom, notesSize+headings), 2*(outcome.ShownWhole+remarksRoom))
+	// The smaller stream goes first, so that the larger gets all that it leaves.
+	small, large := stdout, stderr
+	if small.stream.Bytes > large.stream.Bytes {
+		small, large = large, small
+	}
+	small.show(room / 2)
+	large.show(room - utf8.RuneCountInString(small.text))
+	return stdout, stderr
 }
 
 // Notes sets our words apart from a command's.
@@ -53,24 +88,6 @@ func endLine(text string) string {
 		return text
 	}
 	return text + "\n"
-}
-
-func stream(name string, s outcome.Stream) string {
-	if s.Dropped == 0 {
-		return Clean(s.Head)
-	}
-	gap := fmt.Sprintf("%d of %d bytes of %s are left out here. ", s.Dropped, s.Bytes, name)
-	switch {
-	case s.FileBytes == s.Bytes:
-		gap += "All of it is in " + s.File + " (search it with grep or sed)."
-	case s.File != "":
-		gap += fmt.Sprintf("The first %d bytes are in %s (search it with grep or sed).", s.FileBytes, s.File)
-	case s.FileLost:
-		gap += "They could not be saved to a file. To see them, filter the output with grep or sed."
-	default:
-		gap += "To see them, redirect the output to a file or filter it."
-	}
-	return endLine(Clean(s.Head)) + Notes([]string{gap}) + Clean(s.Tail)
 }
 
 // exact writes a limit as it must be sent, with every digit: a ceiling that was rounded up would be refused.

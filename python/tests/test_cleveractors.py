@@ -69,8 +69,8 @@ def test_a_failing_command_raises_with_its_output(agent):
 
 
 def test_a_flood_does_not_bury_the_advice():
-    with pytest.raises(CommandTimeout, match=r"(?s)^y\ny\n.*left out.*larger timeout") as caught:
-        Agent({"timeout": 2})(command="yes | head -c 100000; sleep 100")
+    with pytest.raises(CommandTimeout, match=r"(?s)^1\n2\n.*left out.*larger timeout") as caught:
+        Agent({"timeout": 2})(command="seq 100000 | head -c 100000; sleep 100")
     assert len(str(caught.value)) < 33_000
     assert len(caught.value.result.stdout) == 100_000
 
