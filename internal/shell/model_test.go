@@ -111,7 +111,7 @@ func newModel(t *testing.T, round int, seed uint64) *model {
 	s.AuditLog, s.TranscriptDir = filepath.Join(m.dir, "audit"), filepath.Join(m.dir, "transcripts")
 	m.fds = len(m.openFiles())
 	var err error
-	m.engine, err = New(context.Background(), s)
+	m.engine, err = New(t.Context(), s)
 	m.must(err)
 	m.sessions = []*modelSession{{saved: m.dir + " none\n"}}
 	m.openSession(SessionParams{Persistent: true})
