@@ -16,6 +16,7 @@ import (
 // An envelope is a request with its parts as they were sent.
 type envelope struct {
 	id, method, params json.RawMessage // id is nil for a notification
+	result             json.RawMessage // of a response
 }
 
 // parse checks a line. With an error, the envelope holds the id to answer under, if any.
@@ -34,7 +35,7 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 	case members == nil:
 		return envelope{}, invalid("A line must be one JSON object. Batches are not supported.")
 	}
-	e := envelope{id: members["id"], method: members["method"], params: members["params"]}
+	e := envelope{id: members["id"], method: members["method"], params: members["params"], result: members["result"]}
 	if string(e.params) == "null" {
 		e.params = nil
 	}

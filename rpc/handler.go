@@ -22,6 +22,7 @@ const maxNotifyBacklog = 1 << 20
 type handler struct {
 	engine  *shell.Engine
 	stream  *stream
+	stop    func()       // ends the helper
 	working sync.RWMutex // read-locked by each request under way
 
 	mu    sync.Mutex // guards calls
@@ -59,7 +60,10 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		h.mu.Lock()
 		delete(h.calls, req.ID)
 		h.mu.Unlock()
+		piece, isPiece := result.(shell.Piece)
 		switch ran, isRun := result.(*shell.Result); {
+		case isPiece && failure == nil:
+			h.stream.replyWithPiece(req.ID, piece)
 		case isRun:
 			h.stream.replyWithOutput(req.ID, shell.Reply{Result: ran})
 		case failure == nil:
@@ -94,6 +98,7 @@ type toolParams struct {
 	Arguments json.RawMessage `json:"arguments"`
 	Session   string          `json:"session"`
 	Stream    bool            `json:"stream"`
+	shell.Controls
 }
 
 type schemaParams struct {
@@ -128,6 +133,20 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 			wait := h.engine.CloseSession(p.Session)
 			return func(context.Context) (any, *shell.Reply) { return wait() }
 		})
+	case "read_file":
+		return with(params, func(p shell.ReadParams) work {
+			return func(ctx context.Context) (any, *shell.Reply) { return h.engine.ReadFile(ctx, p) }
+		})
+	case "write_file":
+		return with(params, func(p shell.WriteParams) work {
+			return func(ctx context.Context) (any, *shell.Reply) {
+				return struct{}{}, h.engine.WriteFile(ctx, p, h.stream.host.source(req.ID))
+			}
+		})
+	case "close":
+		h.engine.MarkClean()
+		h.stop()
+		return answer(struct{}{}, nil)
 	case "info":
 		return answer(h.engine.Info(), nil)
 	case "cancel":
@@ -141,7 +160,7 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 		})
 	}
 	return answer(nil, &shell.Reply{Code: jsonrpc2.CodeMethodNotFound, Text: fmt.Sprintf(
-		"There is no method %.80q. The methods are shell, shell_job, schema, session.open, session.close, info and cancel.", req.Method)})
+		"There is no method %.80q. The methods are shell, shell_job, schema, session.open, session.close, read_file, write_file, info, cancel and close.", req.Method)})
 }
 
 func answer(result any, failure *shell.Reply) work {
@@ -159,7 +178,7 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 	}
 	name, why := "params", strings.TrimPrefix(err.Error(), "json: ")
 	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		name = cmp.Or(wrong.Field, name)
+		name = cmp.Or(strings.TrimPrefix(wrong.Field, "Controls."), name)
 		why = fmt.Sprintf("%s cannot be this %s", name, wrong.Value)
 	}
 	return answer(nil, &shell.Reply{
@@ -169,7 +188,7 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 }
 
 func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolParams) work {
-	request := shell.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session}
+	request := shell.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls, Pending: h.stream.host.source(req.ID)}
 	dropped := 0
 	if p.Stream && !req.Notif {
 		request.Output = func(stream string, data []byte) {

@@ -4,6 +4,7 @@ package rpc
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"io"
 	"time"
 
@@ -23,9 +24,10 @@ func Serve(ctx context.Context, engine *shell.Engine, in io.Reader, out io.Write
 	s := &stream{
 		in: bufio.NewReaderSize(in, 64<<10), out: newOutbox(out, stop), ended: make(chan struct{}), done: make(chan struct{}),
 	}
+	s.host = &host{out: s.out, gone: s.ended, waiting: map[string]chan json.RawMessage{}}
 	defer close(s.done)
 	defer s.out.close()
-	h := &handler{engine: engine, stream: s, calls: map[jsonrpc2.ID]context.CancelFunc{}}
+	h := &handler{engine: engine, stream: s, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
 	jsonrpc2.NewConn(context.WithoutCancel(ctx), s, h)
 
 	await(ctx, func() {
@@ -34,6 +36,9 @@ func Serve(ctx context.Context, engine *shell.Engine, in io.Reader, out io.Write
 		}
 		h.awaitIdle()
 	})
+	if !stopOnEOF {
+		engine.MarkCleanUnlessEnded(ctx)
+	}
 	engine.Close()
 	h.awaitIdle()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, s.out.close) })()

@@ -21,6 +21,7 @@ const maxBacklog = 32 << 20
 type stream struct {
 	in    *bufio.Reader
 	out   *outbox
+	host  *host
 	ended chan struct{} // closed at the end of the input
 	done  chan struct{} // closed when the connection may close
 
@@ -44,6 +45,9 @@ func (s *stream) ReadObject(v any) error {
 			continue
 		}
 		e, refusal := parse(line)
+		if s.host.take(e) {
+			continue
+		}
 		if refusal != nil {
 			s.refuse(e.id, refusal)
 			continue
@@ -84,11 +88,20 @@ func (s *stream) replyWithOutput(id jsonrpc2.ID, reply shell.Reply) {
 	if reply.Code != 0 {
 		response.Result, response.Error = nil, &failure{reply.Code, reply.Text, r}
 	}
-	s.out.addWriter(resultOverhead+len(id.Str)+len(r.Text)+len(r.Stdout)+len(r.Stderr), func(w io.Writer) error {
+	s.out.addWriter(resultOverhead+len(id.Str)+len(r.Text)+len(r.Stdout)+len(r.Stderr)+len(r.StdoutRaw)+len(r.StderrRaw), encoded(response))
+}
+
+// replyWithPiece sends the result of read_file, which is as large.
+func (s *stream) replyWithPiece(id jsonrpc2.ID, piece shell.Piece) {
+	s.out.addWriter(resultOverhead+len(piece.Data), encoded(map[string]any{"jsonrpc": "2.0", "id": id, "result": piece}))
+}
+
+func encoded(response any) func(io.Writer) error {
+	return func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(response)
-	})
+	}
 }
 
 // WriteObject never blocks.

@@ -24,6 +24,11 @@ type ShellCall struct {
 
 // Shell checks the arguments of the shell tool, given as a JSON object or as a JSON string that holds one.
 func (v *Validator) Shell(raw []byte) (ShellCall, *Refusal) {
+	call, refusal := v.shell(raw)
+	return call, v.reword(refusal)
+}
+
+func (v *Validator) shell(raw []byte) (ShellCall, *Refusal) {
 	args, common, refusal := v.tools[schema.Shell].check(raw)
 	if refusal != nil {
 		return ShellCall{}, refusal
@@ -36,6 +41,8 @@ func (v *Validator) Shell(raw []byte) (ShellCall, *Refusal) {
 			return ShellCall{}, refuse(p)
 		}
 		call.Background = call.Background || call.Until != nil
+	} else if v.terms.NoJobs && (args["background"] == true || args["tty"] == true || args.text("until") != "") {
+		return ShellCall{}, refuse(problem{"background", "This session runs commands only in the foreground, and with no terminal."})
 	}
 	words, _ := args["args"].([]any)
 	for _, word := range words {

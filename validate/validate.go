@@ -13,6 +13,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v5"
 
+	"shellhelper/internal/terms"
 	"shellhelper/schema"
 )
 
@@ -35,11 +36,13 @@ type Common struct {
 // A Validator checks arguments against the definitions that one set of options gives. It is safe for concurrent use.
 type Validator struct {
 	options schema.Options
+	terms   terms.Terms
 	tools   map[string]*tool
 }
 
 type tool struct {
 	options    schema.Options
+	terms      terms.Terms
 	name       string
 	properties map[string]any
 	schema     *jsonschema.Schema
@@ -136,6 +139,9 @@ func (t *tool) example() string {
 }
 
 func (t *tool) badValue(name string, value any) string {
+	if name == "timeout" && t.terms.Foreign {
+		return t.badForeignTimeout(value)
+	}
 	if name == "timeout" {
 		return t.badTimeout(value)
 	}

@@ -35,7 +35,7 @@ func doctor(in invocation) (int, error) {
 
 	// The proof must not be cut short by the operator's limits.
 	in.settings.DefaultTimeout, in.settings.IdleTimeout, in.settings.OnTimeout = escapeTime.Seconds()/2, 0, "kill"
-	in.settings.OnStall, in.settings.Persistent = "wait", false
+	in.settings.OnStall, in.settings.AnswerWithin, in.settings.Persistent = "wait", 0, false
 	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
 		defer engine.Close()
 		containment := engine.Info().Containment

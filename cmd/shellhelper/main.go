@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"shellhelper/internal/files"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/mcpserver"
 	"shellhelper/internal/policy"
@@ -22,11 +23,10 @@ import (
 	"shellhelper/schema"
 )
 
-// Exit statuses. The two high ones are those of timeout(1).
+// Exit statuses. The high one is that of timeout(1).
 const (
 	exitFailure    = 1
 	exitUsage      = 2
-	exitTimeout    = 124
 	exitNotStarted = 125
 )
 
@@ -79,6 +79,8 @@ func dispatch(args []string) (int, error) {
 	switch name {
 	case keeper.Subcommand:
 		return 0, keeper.Main()
+	case files.Subcommand:
+		return 0, files.Main(args[len(args)-1])
 	case escapeSubcommand:
 		return 0, escape()
 	case "help", "--help", "-h":

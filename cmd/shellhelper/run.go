@@ -13,7 +13,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/explain"
-	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/shell"
 	"shellhelper/schema"
@@ -38,7 +37,7 @@ func runOnce(in invocation) (int, error) {
 	raw, _ := json.Marshal(arguments)
 	// Jobs, children and spill files end with this call.
 	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxJobTime, in.settings.MaxSpill = false, "kill", 0, 0
-	in.settings.Persistent = false
+	in.settings.Persistent, in.settings.KeepJobs = false, false
 
 	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
 		defer engine.Close()
@@ -64,15 +63,11 @@ func exitStatus(reply shell.Reply) int {
 	switch r := reply.Result; {
 	case reply.Code == shell.CodeRefused:
 		return exitUsage
-	case r == nil || r.Cause == outcome.Crashed:
+	case r == nil:
 		return exitNotStarted
-	case r.Cause == outcome.Cancelled: // by the loss of our reader; withEngine reports a signal
+	case r.Cause == outcome.Cancelled: // Our reader is gone. withEngine reports a signal.
 		return 128 + int(unix.SIGPIPE)
-	case reply.Code != 0:
-		return exitTimeout
-	case r.Signal != nil:
-		return 128 + keeper.SignalNumber(*r.Signal)
 	default:
-		return *r.ExitCode
+		return *r.ReturnCode
 	}
 }

@@ -122,7 +122,19 @@ func (l Log) NotStarted(call int64, message string) {
 func (l Log) CommandEnd(call int64, o outcome.Outcome) { l.end("command_end", call, o) }
 
 // JobEnd records the end of what a call left running.
-func (l Log) JobEnd(call int64, o outcome.Outcome) { l.end("job_end", call, o) }
+// One that goes on after the helper is recorded as kept.
+func (l Log) JobEnd(call int64, o outcome.Outcome) {
+	if o.Cause == outcome.Running {
+		l.end("job_kept", call, o)
+		return
+	}
+	l.end("job_end", call, o)
+}
+
+// File records that the host is about to read or write a file.
+func (l Log) File(write bool, path string) {
+	l.write(map[bool]string{false: "file_read", true: "file_write"}[write], fields{"path": path}, nil)
+}
 
 // JobInput records what was written to a job, which may be a shell.
 func (l Log) JobInput(call int64, job, input string) {

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/terms"
 )
 
 // Levers are what this caller can do. A message offers nothing else.
@@ -19,12 +20,13 @@ type Levers struct {
 	Jobs          bool
 	JobTime       float64 // how long a job, or a child left running, may live
 	MaxConcurrent int
+	Terms         terms.Terms
 }
 
 // Suggestion returns the larger timeout to retry with, or 0 if none would help. The steps are
 // large because each retry repeats the work.
 func Suggestion(o outcome.Outcome, l Levers) float64 {
-	if o.Cause != outcome.Timeout || o.Job != "" || o.Limit.Seconds >= l.Ceiling {
+	if o.Cause != outcome.Timeout || o.Job != "" && !o.KeepsLimit || l.Terms.NoTimeout || o.Limit.Seconds >= l.Ceiling {
 		return 0
 	}
 	return min(l.Ceiling, max(60, math.Ceil(10*o.Limit.Seconds)))
@@ -32,15 +34,15 @@ func Suggestion(o outcome.Outcome, l Levers) float64 {
 
 // Call returns the notes on a call of the shell tool.
 func Call(o outcome.Outcome, l Levers) []string {
-	notes := Clamped(o.Limit)
+	notes := Clamped(o.Limit, l)
 	switch {
 	case o.Cause == outcome.Running:
 		return append(notes, started(o, l)...)
 	case o.Stopped():
-		return slices.Concat(notes, stopped(o), nextMove(o, l))
+		return slices.Concat(notes, stopped(o, l), nextMove(o, l))
 	case !o.Succeeded():
 		notes = append(notes, exit(o))
-		if slices.ContainsFunc(o.Args, timeoutWord().MatchString) {
+		if !l.Terms.Foreign && slices.ContainsFunc(o.Args, timeoutWord().MatchString) {
 			notes = append(notes, fmt.Sprintf(`"args" are passed to the command, so "timeout" there sets no limit. `+
 				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
 		}
@@ -49,16 +51,16 @@ func Call(o outcome.Outcome, l Levers) []string {
 }
 
 // Clamped says so if a limit was cut.
-func Clamped(limit outcome.Limit) []string {
+func Clamped(limit outcome.Limit, l Levers) []string {
 	if !limit.Clamped {
 		return nil
 	}
-	asked := exact(*limit.Requested) + " s"
+	asked := l.Terms.Limit(*limit.Requested)
 	if *limit.Requested == 0 {
 		asked = "no limit"
 	}
-	return []string{fmt.Sprintf("The %s's timeout (%s) was clamped to the ceiling of %s s.",
-		limit.Source, asked, exact(limit.Seconds))}
+	return []string{fmt.Sprintf("The %s's timeout (%s) was clamped to the ceiling of %s.",
+		limit.Source, asked, l.Terms.Limit(limit.Seconds))}
 }
 
 func exit(o outcome.Outcome) string {
@@ -79,9 +81,9 @@ func exit(o outcome.Outcome) string {
 }
 
 // stopped says which limit fired, and what was seen just before the tree was ended.
-func stopped(o outcome.Outcome) []string {
+func stopped(o outcome.Outcome, l Levers) []string {
 	why := map[outcome.Cause]string{
-		outcome.Timeout:   fmt.Sprintf("Timed out after %s s (the %s).", exact(o.Limit.Seconds), limitName(o.Limit)),
+		outcome.Timeout:   fmt.Sprintf("Timed out after %s (the %s).", l.Terms.Limit(o.Limit.Seconds), limitName(o.Limit)),
 		outcome.Idle:      fmt.Sprintf("Stopped after %s s with no output (the idle limit).", exact(o.IdleLimit)),
 		outcome.Budget:    fmt.Sprintf("Stopped after %s: the session's time budget ran out.", about(o.Duration)),
 		outcome.Cancelled: fmt.Sprintf("Cancelled after %s.", about(o.Duration)),
@@ -160,26 +162,36 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 		if !timeoutCommand().MatchString(o.Command) {
 			return notes
 		}
-		const futile = `"timeout N" in the command or in args cannot lift this limit`
+		futile := `"timeout N" in the command or in args cannot lift this limit`
+		if l.Terms.Foreign {
+			futile = `"timeout N" in the command cannot lift this limit`
+		}
 		if Suggestion(o, l) == 0 {
 			return append(notes, futile+".")
 		}
-		return append(notes, futile+": only the timeout argument raises it.")
+		return append(notes, futile+": only the "+l.Terms.Name()+" argument raises it.")
 	case outcome.Idle:
 		if o.Diagnosis.Verdict.Stuck() {
 			return []string{stuckAdvice(o.Diagnosis, l)}
 		}
-		move := "A larger timeout changes nothing here. Make the command print its progress (a verbose flag, no pipe into tail)"
+		move := noUseInMoreTime(l) + "Make the command print its progress (a verbose flag, no pipe into tail)"
 		if l.Jobs {
 			move += `, or run it with "background": true, where silence is allowed`
 		}
 		return []string{move + "."}
 	case outcome.Budget:
-		return []string{"A larger timeout changes nothing here. " + noMoreCalls}
+		return []string{noUseInMoreTime(l) + noMoreCalls}
 	case outcome.Crashed:
 		return []string{"Other calls are not affected. Do not signal $PPID or processes that you did not start."}
 	}
 	return nil
+}
+
+func noUseInMoreTime(l Levers) string {
+	if l.Terms.NoTimeout {
+		return ""
+	}
+	return "A larger timeout changes nothing here. "
 }
 
 // lastResort names the larger timeout for a stuck command, in case the verdict is wrong.
@@ -192,8 +204,8 @@ func lastResort(o outcome.Outcome, l Levers) []string {
 
 func retry(o outcome.Outcome, l Levers) string {
 	next := Suggestion(o, l)
-	return fmt.Sprintf(`retry with a larger timeout argument: "timeout": %s (seconds; the ceiling is %s).%s`,
-		exact(next), exact(l.Ceiling), shortBudget(o, next))
+	return fmt.Sprintf("retry with a larger %s argument: %s (%s; the ceiling is %s).%s",
+		l.Terms.Name(), l.Terms.Argument(next), l.Terms.Unit(), l.Terms.Amount(l.Ceiling), shortBudget(o, next))
 }
 
 func moreTime(o outcome.Outcome, l Levers) string {
@@ -210,18 +222,25 @@ func moreTime(o outcome.Outcome, l Levers) string {
 		}
 		return "If it needs more time, " + retry(o, l)
 	}
+	if l.Terms.NoTimeout && !l.Jobs {
+		return "A call cannot be given more time. For longer work, " + inBackground(l) + ", and read that file in later calls." +
+			shortBudget(o, l.JobTime)
+	}
+	if l.Terms.NoTimeout {
+		return "A call cannot be given more time. For longer work, " + inBackground(l) + "." + shortBudget(o, l.JobTime)
+	}
 	var moves []string
 	if l.LongDefault && o.Limit.Source == "call" {
-		moves = append(moves, `leave "timeout" out, since the default is longer`)
+		moves = append(moves, fmt.Sprintf("leave %q out, since the default is longer", l.Terms.Name()))
 	}
 	if l.Unlimited {
-		moves = append(moves, `retry with "timeout": 0 for no limit`)
+		moves = append(moves, "retry with "+l.Terms.Argument(0)+" for no limit")
 	}
 	if l.Jobs && l.JobTime > o.Limit.Seconds {
 		moves = append(moves, fmt.Sprintf(`run it with "background": true and no timeout, as a job of up to %s s`, exact(l.JobTime)))
 	}
-	return fmt.Sprintf("The ceiling is %s s, so a larger timeout cannot give it more. Instead, %s.%s",
-		exact(l.Ceiling), strings.Join(append(moves, "split the work into shorter commands"), ", or "),
+	return fmt.Sprintf("The ceiling is %s, so a larger timeout cannot give it more. Instead, %s.%s",
+		l.Terms.Limit(l.Ceiling), strings.Join(append(moves, "split the work into shorter commands"), ", or "),
 		shortBudget(o, max(l.JobTime, o.Limit.Seconds)))
 }
 

@@ -179,6 +179,7 @@ func failures(l Levers) []message {
 		notStarted("too many at once", outcome.TooMany, ""),
 		{"the shell quit early", WithOutput(quit, ShellQuit(quit))},
 		{"the budget is spent", BudgetSpent},
+		{"a host cannot wait for the queue", StillQueued},
 		{"no such session", UnknownSession},
 		{"a bug", Bug("index out of range")},
 		note("cancelled while queued", CancelledEarly),
@@ -211,12 +212,16 @@ func jobs(l Levers) []message {
 	dumpable.CanDump, daemon.ExitCode = true, new(2)
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
+	early := running
+	early.Early, early.KeepsLimit, early.Limit = true, true, short
 	overdue.Overdue, overdue.Limit = true, short
 	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
 	return []message{
 		call("started", running, l),
 		call("started with little budget left", pressed, l),
 		call("a timeout made a job", overdue, l),
+		call("a host cannot wait", early, l),
+		note("such a job reaches its call's deadline", Job(stoppedBy(outcome.Timeout, early), l)...),
 		call("a child is left", exited(0, busy), l),
 		note("a wait ran out", append(Job(busy, l), NoMatch, WaitOver(30, outcome.Working))...),
 		call("a server is handed back", with(serving, false, true), l),

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"shellhelper/internal/outcome"
@@ -15,6 +16,7 @@ const (
 // Messages with no facts to fill in.
 const (
 	BudgetSpent    = notStarted + "The session's time budget is spent. " + noMoreCalls
+	StillQueued    = notStarted + "Earlier calls of this session, which run one at a time, have not finished. Send it again."
 	CancelledEarly = "Cancelled before it started; nothing ran."
 	UnknownSession = notStarted + "This session is closed or unknown. " + noMoreCalls
 )
@@ -30,11 +32,15 @@ func NotStarted(e outcome.StartError, dir, shell string, l Levers) string {
 	if e.Alone {
 		retry = "No other command is running, so if one retry fails too, tell the user."
 	}
+	otherFolder, otherMount := `Send a "cwd" that exists, or create the folder first.`, `Send a "cwd" on another file system.`
+	if l.Terms.Foreign {
+		otherFolder, otherMount = strings.TrimSpace(final), strings.TrimSpace(final)
+	}
 	return notStarted + map[outcome.Fault]string{
 		outcome.BadFolder: fmt.Sprintf(
-			`The working directory %.300q cannot be entered: %s. Send a "cwd" that exists, or create the folder first.`, dir, e.Reason),
+			`The working directory %.300q cannot be entered: %s. %s`, dir, e.Reason, otherFolder),
 		outcome.NoAnswer: fmt.Sprintf(
-			`The working directory %.300q gave no answer, so its mount may hang. Send a "cwd" on another file system.`, dir),
+			`The working directory %.300q gave no answer, so its mount may hang. %s`, dir, otherMount),
 		outcome.BadShell: fmt.Sprintf("The shell %q cannot be run: %s.", shell, e.Reason) + final,
 		outcome.TooLarge: "The environment variables are larger than the system allows." + final,
 		outcome.TooMany: fmt.Sprintf(

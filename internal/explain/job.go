@@ -20,6 +20,12 @@ func started(o outcome.Outcome, l Levers) []string {
 	case o.Stalled:
 		return slices.Concat([]string{fmt.Sprintf("Not finished after %s, and not stopped: it goes on as job %s, for up to %s s.",
 			about(o.Duration), o.Job, exact(l.JobTime)) + shortBudget(o, l.JobTime)}, condition(o))
+	case o.Early:
+		lifetime := l.JobTime
+		if o.KeepsLimit {
+			lifetime = o.Limit.Seconds
+		}
+		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped. It goes on as " + jobHandle(o, lifetime)}, condition(o))
 	case o.Overdue:
 		return slices.Concat([]string{
 			fmt.Sprintf("Not finished after %s s (the %s), and not stopped.", exact(o.Limit.Seconds), limitName(o.Limit)),
@@ -72,7 +78,10 @@ func Job(o outcome.Outcome, l Levers) []string {
 	} else {
 		notes = append(notes, impressions(o, l)...)
 	}
-	return slices.Concat(notes, stacks(o.Stacks), cleanUp(o))
+	if notes = slices.Concat(notes, stacks(o.Stacks), cleanUp(o)); o.KeepsLimit && o.Cause == outcome.Timeout {
+		notes = append(notes, nextMove(o, l)...)
+	}
+	return notes
 }
 
 func jobState(o outcome.Outcome) string {

@@ -28,7 +28,7 @@ var wantsTerminal = lazy(`(?i)not a (tty|terminal)|/dev/tty|inappropriate ioctl|
 // slips are looked for after a failure.
 var slips = []slip{
 	{lazy(`&(amp|lt|gt|quot|apos|#\d+);`), lazy(`\b(amp|lt|gt|quot|apos): (command )?not found|(?i:syntax error)`), nil, "The command holds HTML entities. Send the characters themselves, such as && for &amp;&amp; and > for &gt;."},
-	{lazy(`^\s*\[\s*["'][^\n]*["']\s*\]\s*$`), lazy(`not found|No such file`), nil, `The command is a list written as a string. Send one command line, as in {"command": "echo hi"}.`},
+	{lazy(`^\s*\[\s*["'][^\n]*["']\s*\]\s*$`), lazy(`not found|No such file`), nil, "The command is a list written as a string. Send one command line, such as: echo hi"},
 	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && l.Jobs }, `It may have wanted a terminal. To give it one and answer it, send "tty": true, "background": true.`},
 	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && !l.Jobs }, "It may have wanted a terminal, and there is none. Use a flag or a file that gives it the answer."},
 }

@@ -146,6 +146,14 @@ func (p *Pool) release(k *handle) {
 	})
 }
 
+// forget gives up a keeper that goes on alone.
+func (p *Pool) forget(k *handle) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	delete(p.alive, k.PID)
+	_ = k.link.conn.Close()
+}
+
 // discard gives a keeper some time to exit by itself, and then kills it.
 func (p *Pool) discard(k *handle, patience time.Duration) {
 	if !k.reapedWithin(patience) {

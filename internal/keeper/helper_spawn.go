@@ -35,7 +35,7 @@ func (p *Pool) spawn() (*handle, *outcome.StartError) {
 	socket, stderr, err := k.connect()
 	defer closeFiles(socket, stderr)
 	if err == nil {
-		err = p.fork(k, program, []uintptr{2, 2, stderr.Fd(), socket.Fd()})
+		err = p.fork(k, program, []uintptr{2, 2, stderr.Fd(), socket.Fd(), socket.Fd()})
 	}
 	if err != nil {
 		if closeFiles(k.complaints); k.link != nil {

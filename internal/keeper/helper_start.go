@@ -2,7 +2,6 @@ package keeper
 
 import (
 	"context"
-	"errors"
 	"os"
 	"sync"
 	"time"
@@ -21,18 +20,20 @@ const (
 
 // A Command is a shell to start in a new session.
 type Command struct {
-	Path, Dir string
-	Env       []string
-	Script    script.Script // must be gated unless the pool is a Subreaper
-	Limit     time.Duration // the call's; 0 is none
-	Input     bool          // stdin is a pipe, not /dev/null
-	Merge     bool          // one pipe serves both outputs
-	TTY       bool          // a terminal serves all three
+	Path string // empty for this program
+	Dir  string
+	Env  []string
+	// Script gets the path at which the shell can add its report. It must be gated unless the pool is a Subreaper.
+	Script func(reportTo string) script.Script
+	Limit  time.Duration // the call's; 0 is none
+	Input  bool          // stdin is a pipe, not /dev/null
+	Merge  bool          // one pipe serves both outputs
+	TTY    bool          // a terminal serves all three
 }
 
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
-	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, readyAt: c.Script.ReadyAt}
+	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env}
 	p.starting.RLock()
 	theirs, failure := t.open(c)
 	defer closeFiles(theirs[:]...)
@@ -57,11 +58,8 @@ func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError
 func (t *Tree) open(c Command) (theirs [3]*os.File, failure *outcome.StartError) {
 	t.pool.opening.Lock()
 	defer t.pool.opening.Unlock()
-	if t.script, failure = t.pool.NewSharedFile(); failure != nil {
+	if t.script, failure = t.pool.createScriptFile(); failure != nil {
 		return theirs, failure
-	}
-	if _, err := t.script.WriteAt([]byte(c.Script.Text), 0); err != nil {
-		return theirs, systemFault("store the command", errors.Unwrap(err))
 	}
 	if err := t.Streams.open(c, &theirs); err != nil {
 		return theirs, systemFault("open the command's pipes or terminal", err)
@@ -112,6 +110,10 @@ func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {
 }
 
 func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.StartError {
+	if failure := t.writeScript(c); failure != nil {
+		t.pool.release(t.keeper)
+		return failure
+	}
 	patience := maxStartTime
 	if c.Limit > 0 {
 		patience = min(max(c.Limit, minStartTime), maxStartTime)
@@ -120,7 +122,7 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 	stop := link.cutAfter(ctx, patience)
 	var r report
 	err := link.send(order{Kind: orderStart, Start: startOrder{
-		Path: c.Path, Dir: c.Dir, Argv: c.Script.Argv, Env: c.Env, ScriptFD: c.Script.FD, TTY: c.TTY,
+		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, Env: c.Env, ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY,
 		Grace: options.Grace, Scratch: options.Scratch.Dir(),
 	}}, fds...)
 	if err == nil {

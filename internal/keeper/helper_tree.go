@@ -1,9 +1,10 @@
 package keeper
 
 import (
-	"io"
 	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/proc"
@@ -24,15 +25,15 @@ type Tree struct {
 	// both happen together, Empty is closed first.
 	Exited, Empty chan struct{}
 
-	pool    *Pool
-	keeper  *handle
-	shell   int // its pid; 0 if the keeper died before it could say
-	env     []string
-	script  SharedFile // The shell's descriptor shares its offset.
-	readyAt int64
+	pool   *Pool
+	keeper *handle
+	shell  int // its pid; 0 if the keeper died before it could say
+	env    []string
+	script scriptFile
 
 	mu       sync.Mutex // guards the rest
 	status   Status
+	left     bool // the keeper goes on with the tree alone
 	released bool // the keeper is no longer this tree's
 }
 
@@ -48,9 +49,12 @@ func (t *Tree) receiveReports() {
 			close(t.Exited)
 			continue
 		}
-		if leavesKeeperFit(r.Ending) {
+		switch {
+		case r.Kind == reportLeft:
+			t.pool.forget(t.keeper)
+		case leavesKeeperFit(r.Ending):
 			t.pool.release(t.keeper)
-		} else {
+		default:
 			t.pool.discard(t.keeper, killPatience)
 		}
 		t.announceEmpty()
@@ -61,7 +65,7 @@ func (t *Tree) receiveReports() {
 func (t *Tree) record(r report) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.status.Ending, t.released = r.Ending, r.Kind == reportEmpty
+	t.status.Ending, t.released, t.left = r.Ending, r.Kind != reportExited, r.Kind == reportLeft
 	switch {
 	case !r.Exit.Known:
 	case r.Exit.Status.Signaled():
@@ -109,12 +113,6 @@ func (t *Tree) Status() Status {
 	return t.status
 }
 
-// ReachedCommand reports whether the shell has got past its start-up. It must be called before Close.
-func (t *Tree) ReachedCommand() bool {
-	offset, _ := t.script.Seek(0, io.SeekCurrent)
-	return offset >= t.readyAt
-}
-
 // NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
 func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
 
@@ -126,10 +124,28 @@ func (t *Tree) Released() bool {
 }
 
 // End ends the tree and returns once Empty is closed, which takes a bounded time.
-func (t *Tree) End() {
+func (t *Tree) End() { t.lastOrder(order{Kind: orderEnd}) }
+
+// Leave lets the tree go on for lifetime, even after the helper has exited, and reports whether it
+// does. Empty is then closed, as if the tree had ended.
+func (t *Tree) Leave(lifetime time.Duration) bool {
+	var input []int
+	if raw, err := t.Stdin.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if own, err := unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0); err == nil {
+				input = append(input, own)
+			}
+		})
+	}
+	defer closeAll(input)
+	t.lastOrder(order{Kind: orderLeave, Lifetime: lifetime}, input...)
+	return t.left
+}
+
+func (t *Tree) lastOrder(o order, fds ...int) {
 	t.mu.Lock()
 	if !t.released {
-		_ = t.keeper.link.send(order{Kind: orderEnd}) // receiveReports notices a lost link.
+		_ = t.keeper.link.send(o, fds...) // receiveReports notices a lost link.
 		// A keeper that does not answer in time counts as crashed.
 		defer time.AfterFunc(t.pool.options.Grace+killLimit+killPatience, t.cutLink).Stop()
 	}
@@ -148,5 +164,5 @@ func (t *Tree) cutLink() {
 // Close closes the streams and the script.
 func (t *Tree) Close() {
 	closeFiles(t.Stdin, t.Stdout, t.Stderr)
-	t.script.Remove()
+	t.script.remove()
 }

@@ -15,7 +15,6 @@ const Subcommand = "keeper"
 const (
 	// processName differs from the helper's, so that killing the helper by name leaves its keepers to clean up.
 	processName = "shellkeeper"
-	linkFD      = 3
 	// keeperThreads is one each for running Go code, waiting for signals, polling, and the system calls of our two goroutines.
 	keeperThreads = 5
 	// orphanPatience bounds the time from a dying helper's closing of the link to our getting a new parent.
@@ -44,6 +43,7 @@ func Main() error {
 	if err != nil {
 		return errors.New("a keeper must be started by shellhelper")
 	}
+	hold(unix.Stdin)
 	helper := os.Getppid()
 	setName(processName)
 	k := keeper{
@@ -67,6 +67,12 @@ func Main() error {
 	return nil
 }
 
+// hold puts a copy of fd at heldScriptFD, in place of what was there.
+func hold(fd int) {
+	_ = unix.Dup2(fd, heldScriptFD)
+	unix.CloseOnExec(heldScriptFD)
+}
+
 // serve returns when the keeper must exit.
 func (k *keeper) serve() (linkLost bool) {
 	for {
@@ -77,6 +83,8 @@ func (k *keeper) serve() (linkLost bool) {
 				return true
 			case d.Kind == orderRetire:
 				return false
+			case d.Kind == orderLeave: // Its tree had just ended.
+				closeAll(d.fds)
 			case d.Kind == orderStart:
 				k.scratch = d.Start.Scratch
 				if fit := k.keep(d.Start, d.fds); !fit {
@@ -109,7 +117,7 @@ func (k *keeper) receiveOrders() {
 			return
 		}
 		// One read can hold a late orderEnd together with the next orderStart and its descriptors.
-		if fds = append(fds, arrived...); d.Kind == orderStart {
+		if fds = append(fds, arrived...); d.Kind == orderStart || d.Kind == orderLeave {
 			d.fds, fds = fds, nil
 		}
 		k.orders <- d

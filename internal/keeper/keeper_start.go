@@ -39,6 +39,9 @@ func (k *keeper) startShell(o startOrder, fds []int) (int, *outcome.StartError) 
 		defer closeFiles(theirs, ours)
 		files, gate = append(files, theirs.Fd()), ours
 	}
+	if o.Path == "" {
+		o.Path, _ = ownProgram() // It has worked for the helper.
+	}
 	pid, err := syscall.ForkExec(o.Path, o.Argv, &syscall.ProcAttr{
 		Dir: o.Dir, Env: o.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: o.TTY},
 	})

@@ -16,10 +16,14 @@ const portablePoll = 100 * time.Millisecond
 
 // A keptTree is a running command as its keeper sees it.
 type keptTree struct {
-	keeper *keeper
-	shell  int
-	scope  *proc.Scope
-	exit   shellExit
+	keeper      *keeper
+	shell       int
+	scope       *proc.Scope
+	exit        shellExit
+	outputs     []int
+	holdsScript bool
+	orders      <-chan delivery  // nil once the keeper goes on alone
+	expiry      <-chan time.Time // nil until then
 }
 
 // keep runs one command until its tree is empty, and reports whether this keeper can serve another.
@@ -27,13 +31,17 @@ func (k *keeper) keep(o startOrder, fds []int) (fit bool) {
 	// Holding the read ends spares a trap from SIGPIPE when the helper has been killed.
 	given, outputs := fds[:min(len(fds), givenFDs)], fds[min(len(fds), givenFDs):]
 	defer closeAll(outputs)
+	if o.HoldScript && len(given) == givenFDs {
+		hold(given[givenFDs-1])
+		defer hold(unix.Stdin)
+	}
 	shell, failure := k.startShell(o, given)
 	closeAll(given)
 	if failure != nil {
 		k.send(report{Kind: reportFailed, Failure: *failure})
 		return true
 	}
-	t := &keptTree{keeper: k, shell: shell, scope: scopeOf(k.subreaper, os.Getpid(), shell)}
+	t := &keptTree{keeper: k, shell: shell, scope: scopeOf(k.subreaper, os.Getpid(), shell), outputs: outputs, holdsScript: o.HoldScript, orders: k.orders}
 	t.scope.Child = shell
 
 	var ending outcome.Ending
@@ -42,14 +50,19 @@ func (k *keeper) keep(o startOrder, fds []int) (fit bool) {
 		ending.Crashed = signalled
 	}
 	k.send(report{Kind: reportEmpty, Exit: t.exit, Ending: ending})
-	return leavesKeeperFit(ending)
+	return leavesKeeperFit(ending) && t.orders != nil
 }
 
 // watch returns when the tree is empty or must be ended, by an order, the loss of the link or a signal to us.
 func (t *keptTree) watch() (mustEnd, signalled bool) {
 	for exitReported := false; ; {
 		select {
-		case <-t.keeper.orders:
+		case d := <-t.orders:
+			if d.Kind != orderLeave {
+				return true, false
+			}
+			t.goOnAlone(d.Lifetime)
+		case <-t.expiry:
 			return true, false
 		case <-t.keeper.stop:
 			return true, true

@@ -13,8 +13,9 @@ import (
 
 // An order goes from the helper to a keeper. docs/contributing.md draws the sequence.
 type order struct {
-	Kind  orderKind
-	Start startOrder // for orderStart
+	Kind     orderKind
+	Start    startOrder    // for orderStart
+	Lifetime time.Duration // for orderLeave
 }
 
 type orderKind int
@@ -24,17 +25,20 @@ const (
 	orderStart orderKind = iota + 1
 	// orderEnd is ignored by a keeper whose tree has just emptied by itself.
 	orderEnd
+	// orderLeave tells a keeper to go on with its tree alone. It may carry the write end of the command's input.
+	orderLeave
 	// orderRetire tells an idle keeper to exit.
 	orderRetire
 )
 
 type startOrder struct {
-	Path, Dir string
-	Argv, Env []string
-	ScriptFD  int
-	TTY       bool
-	Grace     time.Duration
-	Scratch   string // the folder to remove if the helper dies
+	Path, Dir  string
+	Argv, Env  []string
+	ScriptFD   int
+	HoldScript bool // the shell will open its script again, at the keeper's heldScriptFD
+	TTY        bool
+	Grace      time.Duration
+	Scratch    string // the folder to remove if the helper dies
 }
 
 // A report goes from a keeper to the helper.
@@ -56,8 +60,9 @@ const (
 	reportFailed
 	// reportExited says that the shell has exited and left children.
 	reportExited
-	// reportEmpty is the last message about a tree.
+	// reportEmpty is the last message about a tree, unless reportLeft has answered orderLeave.
 	reportEmpty
+	reportLeft
 )
 
 // A shellExit is not Known while the shell runs, or if it could not be killed.

@@ -12,8 +12,13 @@ import (
 	"shellhelper/internal/proc"
 )
 
-// givenFDs is how many of an orderStart's descriptors go to the shell.
-const givenFDs = 4
+const (
+	// givenFDs is how many of an orderStart's descriptors go to the shell.
+	givenFDs = 4
+	// A keeper starts with its link, and with a descriptor that only reserves a number for its shells' scripts.
+	linkFD       = 3
+	heldScriptFD = 4
+)
 
 // scopeOf returns the tree of the command that keeper has started as shell.
 func scopeOf(subreaper bool, keeper, shell int) *proc.Scope {

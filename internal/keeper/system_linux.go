@@ -66,11 +66,11 @@ func withSignalsUnblocked(spawn func()) {
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil)
 }
 
-// memoryFile returns a file that takes no room on a disk. Its name is a path at which a command can open it.
+// memoryFile returns a file that takes no room on a disk.
 func memoryFile() (*os.File, error) {
 	fd, err := unix.MemfdCreate("shellhelper", unix.MFD_CLOEXEC)
 	if err != nil {
 		return nil, err
 	}
-	return os.NewFile(uintptr(fd), "/proc/"+strconv.Itoa(os.Getpid())+"/fd/"+strconv.Itoa(fd)), nil
+	return os.NewFile(uintptr(fd), "script"), nil
 }

@@ -61,6 +61,8 @@ type Outcome struct {
 	Silent        float64 // how long it had printed nothing when it was stopped
 	Limit         Limit
 	Overdue       bool    // it reached its limit and became a job
+	Early         bool    // it is answered before its limit, because the host cannot wait
+	KeepsLimit    bool    // its call was answered early, and Limit is still the call's own
 	Stalled       bool    // it is answered early, because it is stuck
 	IdleLimit     float64 // 0 is off
 	BudgetLeft    float64 // 0 without a budget

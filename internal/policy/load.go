@@ -59,6 +59,9 @@ func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
 	}
 	err = errors.Join(s.apply(fromFile, "file "+config), s.apply(keywords, "keyword"), s.apply(fromFlags, "flag"))
 	s.applyPreset()
+	if err == nil && s.AnswerWithin > 0 && !s.Jobs {
+		return errors.New("cannot use answer_within with jobs = false: the answer is a job")
+	}
 	if err == nil && s.OnTimeout == "background" && !s.Jobs {
 		return errors.New(`cannot use on_timeout = "background" with jobs = false: it must be "kill"`)
 	}

@@ -16,6 +16,3 @@ func (s *Settings) applyPreset() {
 		}
 	}
 }
-
-// HandsBackStalls reports whether a stuck command is answered early. That takes a job tool.
-func (s *Settings) HandsBackStalls() bool { return s.OnStall == "background" && s.Jobs }

@@ -11,6 +11,9 @@ import (
 // year bounds the times that have no tighter bound, so that none overflows a time.Duration.
 const year = 365 * 24 * 60 * 60
 
+// MaxOutput is the most that max_output can be.
+const MaxOutput = 1 << 28
+
 // Settings are the values in force. Times are seconds.
 type Settings struct {
 	DefaultTimeout, MaxTimeout, IdleTimeout, KillGrace, MaxJobTime float64
@@ -18,6 +21,8 @@ type Settings struct {
 	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
 	Shell, AuditLog, TranscriptDir                                 string
 	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	AnswerWithin                                                   float64
+	KeepJobs                                                       bool
 	Persistent                                                     bool
 	KeepState, InitScript                                          string
 	Terminal                                                       string
@@ -67,7 +72,7 @@ func Defaults() *Settings {
 			named("args_mode", "Whether each of args is one literal word, or they are joined with spaces."),
 		choice(&s.UnknownArguments, "refuse", "ignore").
 			named("unknown_arguments", "What happens to a key that the tool does not have. An ignored key is named in the text."),
-		count(&s.MaxOutput, 32768, 1, 1<<28).
+		count(&s.MaxOutput, 32768, 1, MaxOutput).
 			named("max_output", "Bytes kept per stream, half from its head and half from its tail."),
 		count(&s.MaxSpill, 64<<20, 0, 1<<40).
 			named("max_spill", "Bytes of a cut stream saved to a file. 0 is off. All files together hold 16 times this."),
@@ -89,6 +94,10 @@ func Defaults() *Settings {
 			named("on_stall", "Whether a command that is stuck is waited for or handed back alive, as a job."),
 		seconds(&s.StallTime, 10, 0.1, year).
 			named("stall_time", "How long a command must be stuck to be handed back. A prompt counts at once."),
+		seconds(&s.AnswerWithin, 0, 0, year).
+			named("answer_within", "Answer a running call after this long, with a job that keeps the call's deadline. 0 is off."),
+		toggle(&s.KeepJobs, false).
+			named("keep_jobs", "At a clean close, let jobs and children left running go on until max_job_time."),
 		toggle(&s.StackDumps, false).
 			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is, before it is ended."),
 		choice(&s.Terminal, "dumb", "xterm").

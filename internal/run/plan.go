@@ -5,6 +5,8 @@ package run
 import (
 	"context"
 	"errors"
+	"io"
+	"time"
 
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/script"
@@ -16,17 +18,21 @@ type Plan struct {
 	validate.ShellCall
 	Number int64 // pairs its lines in the audit log
 
-	Dir      string
-	Env      []string
-	Restore  string            // shell text that brings back what variables cannot carry
-	Keep     script.Keep       // how much of its state the shell reports after the command
-	CallEnv  map[string]string // the part of Env that is for this command alone
-	Withheld []string          // the names of the agent's variables that Env lacks
+	Program     []string                        // if set, this program runs with these arguments, in place of a shell
+	Input       func(context.Context) io.Reader // gives its stdin; nil for none
+	Dir         string
+	Env         []string
+	Restore     string             // shell text that brings back what variables cannot carry
+	Keep        script.Keep        // how much of its state the shell reports after the command
+	HostEnv     map[string]*string // the changes to Env that the host made for this command alone
+	TerminalEnv map[string]string  // the part of Env that its terminal brings
+	Withheld    []string           // the names of the agent's variables that Env lacks
 
 	Limit         outcome.Limit // the call's, or in the background the job's
 	IdleLimit     float64       // 0 is off
 	OutlivesLimit bool          // at Limit it becomes a job, and is not ended
 	JobLimit      outcome.Limit // for what outlives a call in the foreground
+	AnswerBy      time.Time     // when it becomes a job that keeps its Limit; zero for never
 	OutlivesStall bool          // when it stalls it becomes a job
 	StallTime     float64
 	StackDumps    bool

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"io"
 	"sync"
 
 	"shellhelper/internal/script"
@@ -21,12 +20,10 @@ type shellReport struct {
 func (r *Run) Report() script.Report { return r.report.Report }
 
 func (r *Run) readReport() {
-	if r.reportFile.File == nil {
-		return
-	}
 	r.report.read.Do(func() {
-		data, _ := io.ReadAll(io.NewSectionReader(r.reportFile, 0, maxReport))
-		r.report.Report, r.report.tooLarge = r.runner.shell.Load().ParseReport(string(data)), len(data) == maxReport
+		if text := r.tree.Report(maxReport); text != "" {
+			r.report.Report, r.report.tooLarge = r.runner.shell.Load().ParseReport(text), len(text) == maxReport
+		}
 	})
 }
 

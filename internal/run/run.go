@@ -8,7 +8,6 @@ import (
 
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/policy"
 )
 
 // A State says where a run stands.
@@ -28,24 +27,25 @@ const (
 type Run struct {
 	Plan Plan
 
-	runner     *Runner
-	slot       slots
-	tree       *keeper.Tree
-	reportFile keeper.SharedFile // is zero if the shell reports nothing
-	report     shellReport
-	output     output
-	watcher    watcher
+	runner  *Runner
+	slot    slots
+	tree    *keeper.Tree
+	report  shellReport
+	output  output
+	watcher watcher
 	// writing holds an element during a write to the command's input.
-	writing chan struct{}
-	began   time.Time
-	ended   chan struct{} // closed on entering Ended
+	writing   chan struct{}
+	inputLost chan struct{} // closed if the host fails to give the input that it promised
+	began     time.Time
+	ended     chan struct{} // closed on entering Ended
 
-	mu    sync.Mutex // guards the rest
-	state State
-	limit outcome.Limit
-	job   string
-	stop  context.CancelFunc // set on entering Detached
-	final outcome.Outcome    // set on entering Ended
+	mu         sync.Mutex // guards the rest
+	state      State
+	limit      outcome.Limit
+	keepsLimit bool // its call was answered early, and the call's deadline still holds
+	job        string
+	stop       context.CancelFunc // set on entering Detached
+	final      outcome.Outcome    // set on entering Ended
 }
 
 func (r *Run) enter(state State) {
@@ -75,38 +75,6 @@ func (r *Run) NameJob(id string) {
 	r.job, r.final.Job = id, id
 }
 
-// Detach lets an attended run go on until its tree is empty, its limit as a job, the end of its
-// session or Stop. The function that it returns waits for that and must be run once. It calls
-// beforeEnded with the outcome, before anyone else can see that.
-func (r *Run) Detach() (supervise func(beforeEnded func(outcome.Outcome))) {
-	ctx, stop := context.WithCancel(context.Background())
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	from := r.began
-	if !r.Plan.Background {
-		r.limit, from = r.Plan.JobLimit, time.Now()
-	}
-	r.state, r.stop = Detached, stop
-	deadline := from.Add(policy.Duration(r.limit.Seconds))
-	return func(beforeEnded func(outcome.Outcome)) {
-		defer stop()
-		cause := r.await(ctx, r.tree.Empty, limits{deadline: deadline})
-		final := r.endTree(cause, ctx.Err() != nil)
-		beforeEnded(final)
-		r.enterEnded(final)
-	}
-}
-
-// Stop ends a detached run, and returns once it has ended.
-func (r *Run) Stop() {
-	r.mu.Lock()
-	if r.stop != nil {
-		r.stop()
-	}
-	r.mu.Unlock()
-	<-r.ended
-}
-
 // End ends an attended run. The cause Exited stands for however its shell ended by itself.
 func (r *Run) End(cause outcome.Cause) outcome.Outcome {
 	final := r.endTree(cause, false)
@@ -124,7 +92,7 @@ func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 	var diagnosis outcome.Diagnosis
 	var stacks []outcome.Stack
 	switch {
-	case cause == outcome.Exited:
+	case cause == outcome.Exited, cause == outcome.Running: // The second has been left to its keeper.
 	case cause == outcome.Cancelled && !stopped:
 		_, diagnosis, _ = r.watcher.known()
 	default:
@@ -150,7 +118,6 @@ func (r *Run) release() {
 	if r.tree != nil {
 		r.tree.Close()
 	}
-	r.reportFile.Remove()
 	r.slot.free()
 }
 
@@ -176,7 +143,7 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	r.mu.Lock()
 	o := outcome.Outcome{
 		Command: r.Plan.Command, Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
-		Terminal: r.Plan.TTY, Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
+		Terminal: r.Plan.TTY, KeepsLimit: r.keepsLimit, Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
 	}
 	r.mu.Unlock()
 	if end, limited := r.Plan.Session.Deadline(); limited {

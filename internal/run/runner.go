@@ -69,18 +69,14 @@ func (rn *Runner) Containment() string {
 // Start returns an attended run, or why none of the command ran. Either takes a bounded time.
 // output, which may be nil, is shown all that the command prints until stopOutput is called.
 func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, stopOutput func(), failure *outcome.StartError) {
-	shell, failure := rn.findShell()
-	if failure != nil {
-		return nil, nil, failure
-	}
 	if !rn.commands.take() {
 		return nil, nil, &outcome.StartError{Fault: outcome.TooMany}
 	}
 	r = &Run{
 		Plan: p, runner: rn, slot: rn.commands, limit: p.Limit, began: time.Now(),
-		writing: make(chan struct{}, 1), ended: make(chan struct{}),
+		writing: make(chan struct{}, 1), ended: make(chan struct{}), inputLost: make(chan struct{}),
 	}
-	if failure := r.startTree(ctx, shell); failure != nil {
+	if failure := r.startTree(ctx); failure != nil {
 		r.release()
 		failure.Alone = rn.Running() == 0
 		return nil, nil, failure
@@ -92,23 +88,28 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 	return r, stopOutput, nil
 }
 
-func (r *Run) startTree(ctx context.Context, shell *script.Shell) (failure *outcome.StartError) {
+func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(r.Plan.Session, cancel)()
 
 	p, pool := r.Plan, r.runner.pool
-	options := script.Options{Gated: !pool.Subreaper(), Restore: p.Restore, Keep: p.Keep, Stages: shell.ReportsStages(p.Command)}
-	if options.Keep != script.KeepNothing || options.Stages {
-		if r.reportFile, failure = pool.NewSharedFile(); failure != nil {
+	c := keeper.Command{
+		Dir: p.Dir, Env: p.Env, Limit: policy.Duration(p.Limit.Seconds), Input: p.Background || p.Input != nil, Merge: p.Merge, TTY: p.TTY,
+		Script: func(string) script.Script { return script.Program(append([]string{"shellhelper"}, p.Program...)) },
+	}
+	if p.Program == nil {
+		shell, failure := r.runner.findShell()
+		if failure != nil {
 			return failure
 		}
-		options.ReportTo = r.reportFile.Name()
+		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
+			return shell.Load(p.Command, script.Options{
+				Gated: !pool.Subreaper(), Restore: p.Restore, ReportTo: reportTo, Keep: p.Keep, Stages: shell.ReportsStages(p.Command),
+			})
+		}
 	}
-	r.tree, failure = pool.Start(ctx, keeper.Command{
-		Path: shell.Path, Dir: p.Dir, Env: p.Env, Script: shell.Load(p.Command, options),
-		Limit: policy.Duration(p.Limit.Seconds), Input: p.Background, Merge: p.Merge, TTY: p.TTY,
-	})
+	r.tree, failure = pool.Start(ctx, c)
 	return failure
 }
 

@@ -21,10 +21,15 @@ const (
 // then ended, or is still attended because processes go on, and the caller must end or detach it.
 func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 	p := r.Plan
-	until := limits{deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
-	goesOn := p.OutlivesLimit
-	if watched := time.Now().Add(earlyFailure); p.Background && watched.Before(until.deadline) {
-		until.deadline, goesOn = watched, true
+	defer r.feed(ctx)()
+	until := limits{session: p.Session, deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
+	answerBy := p.AnswerBy
+	if p.Background {
+		answerBy = time.Now().Add(earlyFailure)
+	}
+	early := !answerBy.IsZero() && (until.deadline.IsZero() || answerBy.Before(until.deadline))
+	if early {
+		until.deadline = answerBy
 	}
 	switch cause := r.await(ctx, r.tree.Exited, until); {
 	case cause == outcome.Exited:
@@ -34,9 +39,16 @@ func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 		o.Stalled = true
 		r.MarkStallTold()
 		return o
-	case cause == outcome.Timeout && goesOn:
+	case cause == outcome.Timeout && early:
+		r.mu.Lock()
+		r.keepsLimit = !p.Background && !p.OutlivesLimit && p.Limit.Seconds > 0 && p.Limit.Seconds < p.JobLimit.Seconds
+		r.mu.Unlock()
 		o := r.stillRunning()
-		o.Overdue = !p.Background
+		o.Early = !p.Background
+		return o
+	case cause == outcome.Timeout && p.OutlivesLimit:
+		o := r.stillRunning()
+		o.Overdue = true
 		return o
 	default:
 		return r.End(cause)
@@ -90,8 +102,9 @@ func (r *Run) lingering() (left []outcome.Process) {
 	return left
 }
 
-// limits say what else ends a wait. Each is off when it is zero.
+// limits say what else ends a wait. Each but session is off when it is zero.
 type limits struct {
+	session  context.Context
 	deadline time.Time
 	idle     time.Duration
 	stall    bool
@@ -112,13 +125,15 @@ func (r *Run) await(ctx context.Context, event <-chan struct{}, l limits) outcom
 		case <-event:
 		case <-ctx.Done():
 			cause = outcome.Cancelled
-		case <-r.Plan.Session.Done():
-			cause = EndCause(r.Plan.Session)
+		case <-l.session.Done():
+			cause = EndCause(l.session)
 		case <-r.stallIf(l.stall):
 			if !r.confirmStall() {
 				continue
 			}
 			cause = outcome.Running
+		case <-r.inputLost:
+			cause = outcome.Cancelled
 		case <-late:
 			cause = outcome.Timeout
 		case <-quiet:

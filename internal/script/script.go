@@ -41,6 +41,7 @@ type Script struct {
 	FD   int
 	// ReadyAt is how far the shell has moved that descriptor's offset when it reaches the command.
 	ReadyAt int64
+	Reports bool // the shell will add to the file that Options named
 }
 
 const (
@@ -64,6 +65,19 @@ const (
 // IsLoader reports whether a process's command line is that of a shell that we started.
 func IsLoader(commandLine string) bool {
 	return strings.Contains(commandLine, posixLoader) || strings.Contains(commandLine, bashLoader)
+}
+
+// Program returns the Script of a program that is no shell, and so reads none.
+func Program(argv []string) Script { return Script{Argv: argv, FD: posixFD} }
+
+// Export returns text for Options.Restore that sets variables, or with nil unsets them.
+func Export(env map[string]*string) (text string) {
+	for name, value := range env {
+		if text += "\\command unset -v " + Quote(name) + " 2>/dev/null\n"; value != nil && isName(name) {
+			text += "\\command export " + name + "=" + Quote(*value) + "\n"
+		}
+	}
+	return text
 }
 
 // SourcedMark is a variable that the command of Source exports once it has read its file to the end.
@@ -95,12 +109,13 @@ func (s Shell) Load(command string, o Options) Script {
 		command += stagesReporter(o.ReportTo)
 	}
 	setUp += o.Restore
+	reports := o.Keep != KeepNothing || o.Stages
 	if !s.Bash {
 		// The first line is empty, so that the loader reads one byte of it.
 		text := "\n" + setUp + "__command=" + Quote(command) + "\n"
-		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1}
+		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1, Reports: reports}
 	}
 	text := setUp + bashReadCommand + "\x00" + command
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
-	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text))}
+	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text)), Reports: reports}
 }

@@ -6,6 +6,7 @@ import (
 
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/terms"
 	"shellhelper/validate"
 )
 
@@ -17,6 +18,7 @@ type Params struct {
 	Cwd            string             `json:"cwd"`
 	Env            map[string]*string `json:"env"`
 	Persistent     bool               `json:"persistent"`
+	Levers         *terms.Levers      `json:"levers"`
 }
 
 // Check returns nil if a session can be opened with p.
@@ -30,9 +32,19 @@ func (p Params) Check() *validate.Refusal {
 			return &validate.Refusal{Argument: t.name, Message: err.Error()}
 		}
 	}
-	for name, value := range p.Env {
-		const unfit = "\x00\uFFFD" // Decoding has put U+FFFD in place of bad bytes.
-		if name == "" || strings.ContainsAny(name, "="+unfit) || value != nil && strings.ContainsAny(*value, unfit) {
+	if _, err := p.Levers.Terms(); err != nil {
+		return &validate.Refusal{Argument: "levers", Message: err.Error()}
+	}
+	return CheckEnv(p.Env)
+}
+
+// Unfit holds what a host's variable or path must not. Decoding has put U+FFFD in place of bad bytes.
+const Unfit = "\x00\uFFFD"
+
+// CheckEnv returns nil if a host may set, or with nil unset, these variables.
+func CheckEnv(env map[string]*string) *validate.Refusal {
+	for name, value := range env {
+		if name == "" || strings.ContainsAny(name, "="+Unfit) || value != nil && strings.ContainsAny(*value, Unfit) {
 			return &validate.Refusal{Argument: "env", Message: fmt.Sprintf("cannot use the variable %.60q: a name must not be "+
 				"empty or hold =, and a name and a value must be valid Unicode with no NUL or U+FFFD", name)}
 		}

@@ -40,6 +40,34 @@ func (p Place) Resolve(cwd string) string {
 	return filepath.Join(p.Dir, cwd)
 }
 
+// Locate returns the path of a file as a command would find it. It is not cleaned, since .. may follow a link.
+func (p Place) Locate(path string) string {
+	if rest, found := strings.CutPrefix(path, "~/"); found {
+		return p.Resolve("~") + "/" + rest
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return p.Resolve("") + "/" + path
+}
+
+// With returns p with variables set, or with nil unset.
+func (p Place) With(changes map[string]*string) Place {
+	if len(changes) == 0 {
+		return p
+	}
+	p.Env = maps.Clone(p.Env)
+	for name, value := range changes {
+		if delete(p.Env, name); value != nil {
+			p.Env[name] = *value
+		}
+	}
+	if p.Restore != "" { // It may set a plain variable of the same name.
+		p.Restore += script.Export(changes)
+	}
+	return p
+}
+
 // Environ returns the variables of a command that starts in dir, with more set over the others.
 func (p Place) Environ(dir string, more map[string]string) []string {
 	env := maps.Clone(p.Env)
@@ -66,7 +94,7 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 		}
 	}
 	for name, value := range reported.Env {
-		switch given, forThisCall := plan.CallEnv[name]; {
+		switch given, forThisCall := plan.TerminalEnv[name]; {
 		case name == "_" || name == "SHLVL" || name == "PWD" || forThisCall && given == value:
 			keepEarlier(name)
 		case len(name)+len(value)+2 > maxVariable:
@@ -80,6 +108,10 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 		if !script.CanReport(name) {
 			keepEarlier(name)
 		}
+	}
+	for name := range plan.HostEnv {
+		delete(next.Env, name)
+		keepEarlier(name)
 	}
 	slices.Sort(dropped)
 	return next, dropped

@@ -11,6 +11,7 @@ import (
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/terms"
 )
 
 // A Session is safe for concurrent use.
@@ -18,21 +19,25 @@ type Session struct {
 	ID     string // empty for the session of calls that name none
 	Log    audit.Log
 	Limits Limits
+	Terms  terms.Terms
 	State  *State
 	Jobs   Jobs
 	// Context ends when the session is shut or its budget is spent.
 	Context context.Context
 
-	cancel  context.CancelFunc
-	opened  time.Time
-	history *history       // nil without an ID
-	work    sync.WaitGroup // counts calls and detached runs
-	summary func() Summary
+	table             *Table
+	jobsContext       context.Context // ends with Context, unless the jobs are kept
+	endCalls, endJobs context.CancelFunc
+	opened            time.Time
+	history           *history // nil without an ID
+	calling, detached sync.WaitGroup
+	summary           func() Summary
 
 	mu       sync.Mutex // guards the rest
 	queue    queue
 	calls    int
 	underWay int
+	keptJobs bool
 	shutAs   outcome.Cause // empty while the session is open
 }
 
@@ -45,18 +50,41 @@ type Summary struct {
 	Handover
 }
 
-func newSession(id string, p Params, state *State, settings *policy.Settings, log audit.Log) *Session {
-	s := &Session{ID: id, Log: log.For(id), Limits: newLimits(p, settings), State: state, opened: time.Now()}
+func (t *Table) newSession(id string, p Params, state *State) *Session {
+	s := &Session{ID: id, Log: t.log.For(id), Limits: newLimits(p, t.settings), State: state, table: t, opened: time.Now()}
+	s.Terms, _ = p.Levers.Terms()
 	if id != "" {
-		s.history = &history{session: id, dir: settings.TranscriptDir}
+		s.history = &history{session: id, dir: t.settings.TranscriptDir}
 	}
 	if p.Budget != nil {
-		s.Context, s.cancel = context.WithTimeout(context.Background(), policy.Duration(*p.Budget))
+		s.jobsContext, s.endJobs = context.WithTimeout(t.lifetime, policy.Duration(*p.Budget))
 	} else {
-		s.Context, s.cancel = context.WithCancel(context.Background())
+		s.jobsContext, s.endJobs = context.WithCancel(t.lifetime)
 	}
+	s.Context, s.endCalls = context.WithCancel(s.jobsContext)
 	s.summary = sync.OnceValue(s.summarize)
 	return s
+}
+
+// Hold keeps a session, which may be nil, from closing until done is called. It returns nil if the session is shut.
+func (s *Session) Hold() (done func()) {
+	if s == nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.shutAs != "" {
+		return nil
+	}
+	s.calling.Add(1)
+	return s.calling.Done
+}
+
+// KeptJobs reports whether the session has been shut, and its jobs go on.
+func (s *Session) KeptJobs() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.keptJobs
 }
 
 // Adopt takes over a run whose call is about to be answered. One that has an id is listed as a job.
@@ -66,9 +94,11 @@ func (s *Session) Adopt(r *run.Run) {
 		s.Jobs.add(r, read)
 		return
 	}
-	supervise := r.Detach()
+	supervise := r.Detach(s.jobsContext)
 	s.Jobs.add(r, unannounced)
-	s.work.Go(func() {
+	s.table.detached.Add(1)
+	s.detached.Go(func() {
+		defer s.table.detached.Done()
 		supervise(func(final outcome.Outcome) { s.Log.JobEnd(r.Plan.Number, final) })
 		if r.Job() == "" {
 			r.DiscardOutput()
@@ -77,14 +107,17 @@ func (s *Session) Adopt(r *run.Run) {
 	})
 }
 
-// shut starts to end the session's calls and jobs, and lets no new call in.
-func (s *Session) shut() {
+// shut starts to end the session's calls, and unless they are kept its jobs. It lets no new call in.
+func (s *Session) shut(keepJobs bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.cancel()
 	if s.shutAs != "" {
 		return
 	}
+	if s.keptJobs = keepJobs && s.jobsContext.Err() == nil; !s.keptJobs {
+		s.endJobs()
+	}
+	s.endCalls()
 	if s.shutAs = run.EndCause(s.Context); s.shutAs == outcome.Cancelled && s.underWay == 0 {
 		s.shutAs = outcome.Closed
 	}
@@ -92,7 +125,9 @@ func (s *Session) shut() {
 
 // summarize waits for the work of a session that has been shut.
 func (s *Session) summarize() Summary {
-	s.work.Wait()
+	if s.calling.Wait(); !s.KeptJobs() {
+		s.detached.Wait()
+	}
 	s.Jobs.forgetAll()
 	if s.history == nil {
 		return Summary{}

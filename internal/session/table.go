@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"crypto/rand"
 	"fmt"
 	"maps"
@@ -11,6 +12,7 @@ import (
 
 	"shellhelper/internal/audit"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/run"
 )
 
 const maxSessions = 10_000
@@ -20,6 +22,10 @@ type Table struct {
 	settings *policy.Settings
 	log      audit.Log
 	start    Place // where the helper started
+	// lifetime ends the jobs that have outlived their session, and detached counts all jobs.
+	lifetime context.Context
+	end      context.CancelCauseFunc
+	detached sync.WaitGroup
 
 	mu   sync.Mutex // guards open, which is nil once the table is closed
 	open map[string]*Session
@@ -28,7 +34,8 @@ type Table struct {
 // NewTable opens the session of calls that name none, whose id is empty.
 func NewTable(settings *policy.Settings, log audit.Log) *Table {
 	t := &Table{settings: settings, log: log, start: Place{Dir: startDir(), Env: settings.Environment(os.Environ())}}
-	t.open = map[string]*Session{"": newSession("", Params{}, newState(t.start, settings.Persistent), settings, log)}
+	t.lifetime, t.end = context.WithCancelCause(context.Background())
+	t.open = map[string]*Session{"": t.newSession("", Params{}, newState(t.start, settings.Persistent))}
 	return t
 }
 
@@ -46,18 +53,14 @@ func (t *Table) Find(id string) *Session {
 
 // Place returns where a session with these params would start.
 func (t *Table) Place(p Params) Place {
-	place := Place{Dir: t.start.Resolve(p.Cwd), Env: maps.Clone(t.start.Env), Restore: t.start.Restore}
-	for name, value := range p.Env {
-		if delete(place.Env, name); value != nil {
-			place.Env[name] = *value
-		}
-	}
+	place := t.start.With(p.Env)
+	place.Dir = t.start.Resolve(p.Cwd)
 	return place
 }
 
 // Open opens a session whose params have been checked.
 func (t *Table) Open(p Params, start Place) (*Session, error) {
-	s := newSession("s-"+strings.ToLower(rand.Text()[:12]), p, newState(start, p.Persistent), t.settings, t.log)
+	s := t.newSession("s-"+strings.ToLower(rand.Text()[:12]), p, newState(start, p.Persistent))
 	t.mu.Lock()
 	full := t.open == nil || len(t.open) > maxSessions
 	if !full {
@@ -65,7 +68,7 @@ func (t *Table) Open(p Params, start Place) (*Session, error) {
 	}
 	t.mu.Unlock()
 	if full {
-		s.shut()
+		s.shut(false)
 		return nil, fmt.Errorf("cannot open a session: %d are open, or the helper is stopping", maxSessions)
 	}
 	s.Log.SessionStart(start.Dir, p.Budget, p.Persistent, s.Limits.For(nil))
@@ -74,7 +77,7 @@ func (t *Table) Open(p Params, start Place) (*Session, error) {
 
 // Close starts to end a session's calls and jobs. The function that it returns waits until they are gone.
 func (t *Table) Close(s *Session) (wait func() Summary) {
-	s.shut()
+	s.shut(t.settings.KeepJobs)
 	return func() Summary {
 		summary := s.summary()
 		t.mu.Lock()
@@ -84,16 +87,22 @@ func (t *Table) Close(s *Session) (wait func() Summary) {
 	}
 }
 
-// CloseAll ends every session at once, and returns when their processes are gone.
-func (t *Table) CloseAll() {
+// CloseAll ends every session at once, and returns when their processes are gone. With
+// keepJobs, jobs and children left running go on without the helper.
+func (t *Table) CloseAll(keepJobs bool) {
 	t.mu.Lock()
 	sessions := slices.Collect(maps.Values(t.open))
 	t.open = nil
 	t.mu.Unlock()
 	for _, s := range sessions {
-		s.shut()
+		s.shut(keepJobs)
 	}
+	if keepJobs {
+		t.end(run.ErrLeave)
+	}
+	t.end(nil)
 	for _, s := range sessions {
 		s.summary()
 	}
+	t.detached.Wait()
 }

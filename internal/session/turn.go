@@ -24,7 +24,7 @@ func (s *Session) Admit(usesState bool) *Turn {
 		return nil
 	}
 	t := &Turn{session: s}
-	s.work.Add(1)
+	s.calling.Add(1)
 	s.underWay++
 	if s.Context.Err() == nil {
 		s.calls++
@@ -36,19 +36,25 @@ func (s *Session) Admit(usesState bool) *Turn {
 	return t
 }
 
-// Await waits for the calls ahead in the queue. It reports how long that took, and whether this
-// call may go ahead, which it may not once ctx or the session has ended.
-func (t *Turn) Await(ctx context.Context) (waited time.Duration, goAhead bool) {
-	if t.place.ahead != nil {
-		began := time.Now()
-		select {
-		case <-t.place.ahead:
-		case <-ctx.Done():
-		case <-t.session.Context.Done():
-		}
-		waited = time.Since(began)
+// Await waits for the calls ahead in the queue. It reports how long that took, and whether the turn
+// came before ctx or the session ended, and before deadline, unless that is zero.
+func (t *Turn) Await(ctx context.Context, deadline time.Time) (waited time.Duration, came bool) {
+	if t.place.ahead == nil {
+		return 0, true
 	}
-	return waited, ctx.Err() == nil && t.session.Context.Err() == nil
+	var late <-chan time.Time
+	if !deadline.IsZero() {
+		late = time.After(time.Until(deadline))
+	}
+	began := time.Now()
+	select {
+	case <-t.place.ahead:
+		came = true
+	case <-ctx.Done():
+	case <-t.session.Context.Done():
+	case <-late:
+	}
+	return time.Since(began), came
 }
 
 // LeaveQueue lets the next call go ahead before this one is answered.
@@ -61,7 +67,7 @@ func (t *Turn) LeaveQueue() {
 // the session has ended, Leave returns what a parent needs to resume the work, and otherwise nil.
 func (t *Turn) Leave(entry audit.Entry, ran bool) *Handover {
 	s := t.session
-	defer s.work.Done()
+	defer s.calling.Done()
 	if entry.Call = t.number; s.history != nil && t.number > 0 {
 		s.history.add(entry, ran)
 	}

@@ -7,10 +7,12 @@ import (
 	"encoding/json"
 	"log"
 	"runtime/debug"
+	"time"
 
 	"shellhelper/internal/audit"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
 	"shellhelper/internal/session"
 	"shellhelper/schema"
@@ -22,17 +24,21 @@ type Request struct {
 	Tool      string
 	Arguments []byte // as the model sent them
 	Session   string
+	Controls  Controls
+	Pending   Source       // gives the input that Controls.InputSize promises
 	Output    run.Listener // may be nil; never called after the reply
 }
 
 // A call is a request that has a turn in its session. It holds what calls of both tools share.
 type call struct {
 	Request
-	engine  *Engine
-	session *session.Session
-	turn    *session.Turn
-	levers  explain.Levers
-	action  string // what the transcript says of it
+	engine    *Engine
+	session   *session.Session
+	turn      *session.Turn
+	levers    explain.Levers
+	validator *validate.Validator
+	answerBy  time.Time // from answer_within; zero for none
+	action    string    // what the transcript says of it
 
 	knownMove *session.Move // the session's last move when the call came
 }
@@ -40,7 +46,7 @@ type call struct {
 // Admit gives a request its place in its session, without waiting. The function that it returns
 // makes the call, and must be run once.
 func (e *Engine) Admit(req Request) func(context.Context) Reply {
-	c := &call{Request: req, engine: e, session: e.sessions.Find(req.Session), levers: e.levers}
+	c := &call{Request: req, engine: e, session: e.sessions.Find(req.Session), levers: e.levers, validator: e.validator}
 	if c.session != nil {
 		c.knownMove = c.session.State.LastMove.Load()
 		c.turn = c.session.Admit(req.Tool == schema.Shell)
@@ -50,6 +56,12 @@ func (e *Engine) Admit(req Request) func(context.Context) Reply {
 			e.log.Refusal(req.Tool, "session", explain.UnknownSession, withoutInput(req))
 			return unknownSession()
 		}
+	}
+	if t := c.session.Terms; t.Foreign {
+		c.validator, c.levers.Terms, c.levers.Jobs = e.validator.In(t), t, e.levers.Jobs && !t.NoJobs
+	}
+	if within := e.settings.AnswerWithin; within > 0 && c.levers.Jobs {
+		c.answerBy = time.Now().Add(policy.Duration(within))
 	}
 	fallback := c.session.Limits.For(nil).Seconds
 	c.levers.LongDefault = fallback == 0 || fallback > c.levers.Ceiling
@@ -68,6 +80,11 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 		return c.shellJob(ctx)
 	}
 	return c.shell(ctx)
+}
+
+// handsBackStalls reports whether a stuck command is answered early. That takes a job tool.
+func (c *call) handsBackStalls() bool {
+	return c.levers.Jobs && c.engine.settings.OnStall == "background"
 }
 
 // leave gives up the call's turn. If the session has ended, it adds the handover to the reply.
@@ -117,7 +134,7 @@ func (c *call) tooLate(limit outcome.Limit) Reply {
 	if run.EndCause(c.session.Context) == outcome.Budget {
 		return notStarted(explain.BudgetSpent)
 	}
-	return newReply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly}, c.levers)
+	return c.reply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly})
 }
 
 // jobNews tells of the jobs that have ended since the session's last reply.

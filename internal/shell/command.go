@@ -3,37 +3,32 @@ package shell
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
-	"shellhelper/validate"
 )
 
 // shell takes a call of the shell tool through its steps: parse, plan, start, wait and report.
 func (c *call) shell(ctx context.Context) Reply {
-	parsed, refusal := c.engine.validator.Shell(c.Arguments)
+	parsed, refusal := c.validator.Shell(c.Arguments)
+	if refusal == nil {
+		refusal = c.Controls.check(c.Tool, parsed)
+	}
 	if refusal != nil {
 		return c.refuse(refusal)
 	}
 	c.action = parsed.Command
 
 	// The plan depends on the state that the calls ahead in the queue leave.
-	queued, goAhead := c.turn.Await(ctx)
-	if !goAhead {
-		reply := c.tooLate(c.limit(parsed))
+	queued, reply := c.awaitTurn(ctx, parsed)
+	if reply != nil {
 		if reply.Result == nil {
 			c.session.Log.Refusal(c.Tool, "", reply.Text, c.Arguments)
 		}
-		return reply
-	}
-	if move := c.session.State.LastMove.Load(); move != c.knownMove && !filepath.IsAbs(parsed.Cwd) {
-		text := explain.FolderLost(move.Lost, move.Reason, move.Now) // It was written before the model heard of the move.
-		c.session.Log.Refusal(c.Tool, "", text, c.Arguments)
-		return notStarted(text)
+		return *reply
 	}
 	plan := c.plan(parsed)
 
@@ -55,42 +50,6 @@ func (c *call) shell(ctx context.Context) Reply {
 		return c.awaitUntil(ctx, r, notes)
 	}
 	return c.report(r, r.Wait(ctx), notes)
-}
-
-func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
-	switch {
-	case parsed.Until != nil: // Its timeout is for the wait.
-		return c.engine.settings.JobLimit(nil)
-	case parsed.Background:
-		return c.engine.settings.JobLimit(parsed.Timeout)
-	}
-	return c.session.Limits.For(parsed.Timeout)
-}
-
-func (c *call) plan(parsed validate.ShellCall) run.Plan {
-	settings, place := c.engine.settings, c.session.State.Place()
-	dir, xterm := place.Resolve(parsed.Cwd), settings.Terminal == "xterm"
-	callEnv := run.TerminalEnv(parsed.TTY, xterm)
-	plan := run.Plan{
-		ShellCall: parsed, Number: c.engine.commands.Add(1),
-		Dir: dir, Env: place.Environ(dir, callEnv), CallEnv: callEnv, Restore: place.Restore,
-		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: settings.Jobs,
-		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
-		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: xterm, Session: c.session.Context,
-	}
-	for _, name := range c.engine.withheld {
-		if _, given := place.Env[name]; !given {
-			plan.Withheld = append(plan.Withheld, name)
-		}
-	}
-	if !parsed.Background {
-		if c.session.State.Persistent {
-			plan.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[settings.KeepState]
-		}
-		plan.IdleLimit, plan.OutlivesLimit = c.session.Limits.Idle, settings.OnTimeout == "background"
-		plan.OutlivesStall = settings.HandsBackStalls()
-	}
-	return plan
 }
 
 // whyNoStart answers a failed start. A persistent session whose folder is lost moves, and the
@@ -126,7 +85,7 @@ func (c *call) awaitUntil(ctx context.Context, r *run.Run, notes []string) Reply
 	c.session.Log.CommandEnd(r.Plan.Number, r.Snapshot())
 	c.session.Adopt(r)
 	c.turn.LeaveQueue()
-	w := awaitJob(ctx, r, r.Plan.Until, c.session.Limits.For(r.Plan.Timeout), true)
+	w := c.awaitJob(ctx, r, r.Plan.Until, c.session.Limits.For(r.Plan.Timeout), true)
 	if ctx.Err() != nil { // The model would never learn the job's id.
 		r.Stop()
 	}
@@ -165,7 +124,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 	if o.Stopped() {
 		code = codeFor(o.Cause)
 	}
-	return newReply(code, o, notes, c.levers)
+	return c.reply(code, o, notes)
 }
 
 // hungStart is how long a shell must have been starting, in seconds, before its session's state is blamed.

@@ -38,6 +38,7 @@ type Engine struct {
 	runner    *run.Runner
 	sessions  *session.Table
 	withheld  []string
+	clean     atomic.Bool
 	commands  atomic.Int64
 	jobIDs    atomic.Uint32
 }
@@ -72,9 +73,12 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 
 // Close ends every call, job and session at once, and returns when their processes are gone.
 func (e *Engine) Close() {
-	e.sessions.CloseAll()
+	e.sessions.CloseAll(e.settings.KeepJobs && e.clean.Load())
 	e.runner.Close()
 }
+
+// MarkClean notes that the host is closing on purpose, and has not died. Only then does keep_jobs apply.
+func (e *Engine) MarkClean() { e.clean.Store(true) }
 
 // Options returns what the tool definitions say under settings.
 func Options(s *policy.Settings) schema.Options {
@@ -82,7 +86,7 @@ func Options(s *policy.Settings) schema.Options {
 		Shell: s.Shell, DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
-		StallsMakeJobs: s.HandsBackStalls(), Xterm: s.Terminal == "xterm",
+		StallsMakeJobs: s.OnStall == "background" && s.Jobs, Xterm: s.Terminal == "xterm",
 		Persistent: s.Persistent, KeepsAll: s.KeepState == "all",
 	}
 }
@@ -95,6 +99,9 @@ func (e *Engine) Tools(format, sessionID string) ([]map[string]any, *Reply) {
 	}
 	o := Options(e.settings)
 	o.DefaultTimeout, o.IdleTimeout, o.Persistent = s.Limits.For(nil).Seconds, s.Limits.Idle, s.State.Persistent
+	if s.Terms.NoJobs {
+		o.Jobs, o.TimeoutsMakeJobs, o.StallsMakeJobs = false, false, false
+	}
 	tools, err := schema.Export(format, o)
 	if err != nil {
 		return nil, new(refused("format", err.Error()))
@@ -119,5 +126,19 @@ func (e *Engine) Info() Info {
 	return Info{
 		Version: Version, Protocol: protocol, Go: runtime.Version(), PID: os.Getpid(), Containment: e.runner.Containment(),
 		Running: e.runner.Running(), Goroutines: runtime.NumGoroutine(), Settings: e.settings.Values(),
+	}
+}
+
+// MarkCleanUnlessEnded is for a front whose input has ended. A host that has died also stops
+// reading, which ends ctx a moment later.
+func (e *Engine) MarkCleanUnlessEnded(ctx context.Context) {
+	const moment = 200 * time.Millisecond
+	if !e.settings.KeepJobs {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(moment):
+		e.MarkClean()
 	}
 }

@@ -13,13 +13,16 @@ import (
 
 // shellJob answers a call of the shell_job tool.
 func (c *call) shellJob(ctx context.Context) Reply {
-	parsed, refusal := c.engine.validator.Job(c.Arguments)
+	parsed, refusal := c.validator.Job(c.Arguments)
+	if refusal == nil {
+		refusal = c.Controls.check(c.Tool, validate.ShellCall{})
+	}
 	if refusal != nil {
 		return c.refuse(refusal)
 	}
 	c.action = strings.TrimSpace(parsed.Action + " " + parsed.Job)
 	limit := c.session.Limits.For(parsed.Timeout)
-	if _, goAhead := c.turn.Await(ctx); !goAhead {
+	if ctx.Err() != nil || c.session.Context.Err() != nil {
 		return c.tooLate(limit)
 	}
 	switch {
@@ -39,7 +42,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	case "stop":
 		job.Stop()
 	case "wait":
-		w = awaitJob(ctx, job, parsed.Until, limit, c.engine.settings.HandsBackStalls())
+		w = c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls())
 	case "write":
 		var refusal string
 		if w, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
@@ -53,7 +56,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
 		o := job.Snapshot()
-		return newReply(CodeCancelled, o, explain.Job(o, c.levers), c.levers)
+		return c.reply(CodeCancelled, o, explain.Job(o, c.levers))
 	}
 	var seen []outcome.Process
 	var diagnosis outcome.Diagnosis
@@ -81,7 +84,7 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if notes = append(notes, w.notes...); w.timedOut > 0 && o.Cause == outcome.Running {
 		notes = append(notes, explain.WaitOver(w.timedOut, diagnosis.Verdict))
 	}
-	reply := newReply(code, o, append(notes, c.jobNews()...), c.levers)
+	reply := c.reply(code, o, append(notes, c.jobNews()...))
 	reply.Result.Matched = w.matched
 	return reply
 }
@@ -96,7 +99,7 @@ func (c *call) listJobs(notes []string) Reply {
 			o.Cause = outcome.Running
 		}
 	}
-	reply := newReply(0, o, slices.Concat(explain.JobList(jobs), notes, c.jobNews()), c.levers)
+	reply := c.reply(0, o, slices.Concat(explain.JobList(jobs), notes, c.jobNews()))
 	reply.Result.Jobs = summaries
 	return reply
 }

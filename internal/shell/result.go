@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"shellhelper/internal/explain"
+	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/session"
 )
@@ -14,6 +15,7 @@ const (
 	CodeBug        = -32603
 	CodeStopped    = -32001
 	CodeNotStarted = -32002
+	CodeFile       = -32003
 	CodeCancelled  = -32800
 )
 
@@ -45,6 +47,9 @@ type Result struct {
 	Verdict              outcome.Verdict   `json:"verdict,omitempty"`
 	Matched              *bool             `json:"matched,omitempty"`
 	Notes                []string          `json:"notes,omitempty"`
+	ReturnCode           *int              `json:"return_code,omitempty"`
+	StdoutRaw            []byte            `json:"stdout_raw,omitzero"`
+	StderrRaw            []byte            `json:"stderr_raw,omitzero"`
 	session.Handover
 
 	// CallNotes leave out the notes on how Text shows the output, for a front that has shown that itself.
@@ -83,7 +88,7 @@ func codeFor(cause outcome.Cause) int64 {
 	return CodeStopped
 }
 
-func newReply(code int64, o outcome.Outcome, notes []string, levers explain.Levers) Reply {
+func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
 	dropped := o.Stdout.Dropped + o.Stderr.Dropped
 	r := &Result{
@@ -91,12 +96,30 @@ func newReply(code int64, o outcome.Outcome, notes []string, levers explain.Leve
 		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration,
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
 		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
-		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, levers),
+		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, c.levers),
 		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
 	r.Text, r.Notes = explain.Text(o, notes)
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}
+	if r.ReturnCode = returnCode(o); c.Controls.Raw {
+		r.StdoutRaw, r.StderrRaw = []byte(o.Stdout.Head+o.Stdout.Tail), []byte(o.Stderr.Head+o.Stderr.Tail)
+	}
 	return Reply{Code: code, Text: r.Text, Result: r}
+}
+
+// returnCode gives one number for any ending, as a shell and timeout(1) would. It is nil while the command runs.
+func returnCode(o outcome.Outcome) *int {
+	switch o.Cause {
+	case outcome.Timeout, outcome.Idle, outcome.Budget:
+		return new(124)
+	case outcome.Cancelled, outcome.Crashed:
+		return new(125)
+	case outcome.Signalled:
+		return new(128 + keeper.SignalNumber(o.Signal))
+	case outcome.Running:
+		return nil
+	}
+	return o.ExitCode
 }

@@ -23,7 +23,7 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	if parsed.Timeout == nil && parsed.Until == nil {
 		limit = outcome.Limit{Seconds: answerTime}
 	}
-	ctx, cancel := within(ctx, limit)
+	ctx, cancel := c.within(ctx, limit)
 	defer cancel()
 	awaitAnswer, stop := job.ExpectAnswer()
 	defer stop()
@@ -42,10 +42,10 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	case err != nil:
 		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}, inVain: true}, ""
 	case parsed.Until != nil:
-		return awaitJob(ctx, job, parsed.Until, limit, c.engine.settings.HandsBackStalls()), ""
+		return c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls()), ""
 	}
 	awaitAnswer(ctx)
-	return waited{notes: explain.Clamped(limit)}, ""
+	return waited{notes: explain.Clamped(limit, c.levers)}, ""
 }
 
 // longestLine counts as a terminal does, where Ctrl-D also hands a line over.

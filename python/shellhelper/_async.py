@@ -13,14 +13,17 @@ from typing import Any
 from ._call import AWAIT_EXIT, Call
 from ._compatibility import text_for_model
 from ._connection import Connection
+from ._files import Path, Reading, os_errors
 from ._helper import Helper
 from ._launch import Launch
-from ._requests import encode, given, job_id, tool_params
+from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
 
 
-async def _make_call(connection: Connection, method: str, params: str, on_output: OnOutput | None = None) -> Call:
+async def _make_call(
+    connection: Connection, method: str, params: str, on_output: OnOutput | None = None, input: bytes = b""
+) -> Call:
     """Returns or raises only once the call is done."""
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
 
@@ -30,7 +33,7 @@ async def _make_call(connection: Connection, method: str, params: str, on_output
         except RuntimeError:
             pass  # The loop is closed, so nobody waits.
 
-    call = Call(method, params, wake)
+    call = Call(method, params, wake, input)
     try:
         connection.send(call)
         await _wait(call, woken, on_output)
@@ -86,12 +89,18 @@ class _Caller:
         tty: bool | None = None,
         until: str | None = None,
         on_output: OnOutput | None = None,
+        input: str | bytes | None = None,
+        env: Mapping[str, str | None] | None = None,
+        max_output: int | None = None,
+        merge_streams: bool | None = None,
+        raw: bool = False,
     ) -> Result:
         """As Shell.run. Cancelling the task ends the command. on_output may be a coroutine function."""
         arguments = given(
             command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
         )
-        return await self._tool("shell", arguments, on_output)
+        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams)
+        return await self._tool("shell", arguments, on_output, controls)
 
     async def start(
         self,
@@ -125,11 +134,31 @@ class _Caller:
         """As Shell.tools."""
         return list((await self._ask("schema", encode({"format": format, "session": self._session})))["tools"])
 
-    async def _tool(self, name: str, arguments: object, on_output: OnOutput | None) -> Result:
-        return to_result(await self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
+    async def read_file(self, path: Path, *, limit: int | None = None) -> bytes:
+        """As Shell.read_file."""
+        reading = Reading(self._session, path, limit)
+        with os_errors(path):
+            while not reading.done:
+                reading.add(await self._ask("read_file", reading.next_params()))
+        return reading.content()
 
-    async def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
-        return (await _make_call(self._helper.connection(), method, params, on_output)).result()
+    async def write_file(self, path: Path, content: str | bytes, *, parents: bool = False) -> None:
+        """As Shell.write_file."""
+        data = as_bytes(content)
+        params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
+        with os_errors(path):
+            await self._ask("write_file", params, input=data)
+
+    async def _tool(
+        self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
+    ) -> Result:
+        params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
+        return to_result(await self._ask(name, params, on_output, controls.input))
+
+    async def _ask(
+        self, method: str, params: str = "{}", on_output: OnOutput | None = None, input: bytes = b""
+    ) -> dict[str, Any]:
+        return (await _make_call(self._helper.connection(), method, params, on_output, input)).result()
 
 
 class AsyncShell(_Caller):
@@ -158,10 +187,11 @@ class AsyncShell(_Caller):
         cwd: str | os.PathLike[str] | None = None,
         env: Mapping[str, str | None] | None = None,
         persistent: bool = False,
+        levers: Mapping[str, object] | None = None,
     ) -> _Opening:
         """As Shell.session. Await it, or use it in `async with`."""
         limits = given(default_timeout=default_timeout, idle_timeout=idle_timeout, budget=budget)
-        return _Opening(self, encode(limits | given(cwd=cwd, env=env, persistent=persistent)))
+        return _Opening(self, encode(limits | given(cwd=cwd, env=env, persistent=persistent, levers=levers)))
 
     async def close(self) -> None:
         """As Shell.close."""

@@ -17,8 +17,9 @@ AWAIT_EXIT = ""
 class Call:
     """The connection's thread calls wake whenever there is output or an answer."""
 
-    def __init__(self, method: str, params: str, wake: Callable[[], None]) -> None:
+    def __init__(self, method: str, params: str, wake: Callable[[], None], input: bytes = b"") -> None:
         self.method, self.params = method, params
+        self.input = input  # The helper asks for it piece by piece.
         self.cancelled = False  # The caller sets this, and the connection's thread sets the next four.
         self.id = 0
         self.sent = self.cancel_sent = self.done = False

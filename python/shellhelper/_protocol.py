@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import itertools
 import json
@@ -39,6 +40,7 @@ class Protocol:
         self._process: Process | None = None
         self._until_ready = contextlib.ExitStack()
         self._ready = False  # Requests wait until the helper has said which protocol it speaks.
+        self._said_close = False
         self._kill_grace = 0.0
         self._stderr = b""
 
@@ -92,13 +94,16 @@ class Protocol:
             self._send_requests(process)
             if closing and not self._ready:
                 raise _Broken("was closed")
+            if closing and not self._said_close:
+                self._said_close = True  # This tells a clean close from the agent's death.
+                process.send(b'{"jsonrpc":"2.0","method":"close"}\n')
             if closing:
                 process.end_input()
             idle = not (self._calls or closing)
             lines = process.exchange(max(0, due - time.monotonic()))
             for line in lines or ():
                 if self._ready:
-                    self._dispatch(json.loads(line))
+                    self._dispatch(process, json.loads(line))
                 else:
                     self._check_first_reply(line)
             # Steps are counted, not time, so that a suspended agent does not blame its helper.
@@ -152,10 +157,12 @@ class Protocol:
         self._until_ready.close()
         self._kill_grace, self._ready = info["settings"]["kill_grace"], True
 
-    def _dispatch(self, message: dict[str, Any]) -> None:
+    def _dispatch(self, process: Process, message: dict[str, Any]) -> None:
         if message.get("method") == "output":
             output = message["params"]
             self._calls[output["id"]].add_output(output["stream"], output["data"])
+        elif message.get("method") == "input":
+            self._send_input(process, message["id"], message["params"])
         elif "method" in message:
             pass  # A later protocol may add notifications.
         elif call := self._calls.get(int(message["id"])):  # A ping has no call.
@@ -163,6 +170,13 @@ class Protocol:
                 message["error"]["message"] += OLDER_HELPER
             del self._calls[call.id]
             call.finish(message)
+
+    def _send_input(self, process: Process, id: str, wanted: dict[str, Any]) -> None:
+        if call := self._calls.get(wanted["id"]):  # A call that has been answered needs no more.
+            piece = memoryview(call.input)[wanted["offset"] : wanted["offset"] + wanted["length"]]
+            process.send(
+                b'{"jsonrpc":"2.0","id":%s,"result":"%s"}\n' % (json.dumps(id).encode(), base64.b64encode(piece))
+            )
 
     def _end(self, process: Process, fault: str) -> None:
         """Waits for the helper to exit, or kills it if there is a fault, and tells each call why."""

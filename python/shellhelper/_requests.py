@@ -28,7 +28,7 @@ def encode(params: Mapping[str, object]) -> str:
     return json.dumps(json.loads(_encode(given(**params)), parse_constant=str))
 
 
-def tool_params(tool: str, arguments: object, session: str, stream: bool) -> str:
+def tool_params(tool: str, arguments: object, session: str, stream: bool, controls: str = "") -> str:
     """The arguments go as JSON text inside a string, where nothing in them can spoil the line."""
     if tool not in ("shell", "shell_job"):  # the helper's other methods are not the model's
         raise InvalidArguments(f"There is no tool {tool!r:.80}, so nothing ran. Use the shell tool.")
@@ -39,7 +39,26 @@ def tool_params(tool: str, arguments: object, session: str, stream: bool) -> str
             arguments = _encode(arguments)
         except (TypeError, ValueError, RecursionError):
             arguments = "?"
-    return f'{{"session":"{session}","stream":{"true" if stream else "false"},"arguments":{json.dumps(arguments)}}}'
+    streamed = "true" if stream else "false"
+    return f'{{"session":"{session}","stream":{streamed},{controls}"arguments":{json.dumps(arguments)}}}'
+
+
+def as_bytes(content: str | bytes) -> bytes:
+    if isinstance(content, str):
+        return content.encode(errors="surrogateescape")
+    return content if isinstance(content, bytes) else bytes(memoryview(content))
+
+
+class Controls:
+    """What a host sets beside a model's arguments. members is JSON to put before another member."""
+
+    def __init__(self, input: str | bytes | None = None, raw: bool = False, **others: object) -> None:
+        self.input = b"" if input is None else as_bytes(input)
+        chosen = given(input_size=None if input is None else len(self.input), raw=raw or None, **others)
+        self.members = encode(chosen)[1:-1] + "," if chosen else ""
+
+
+NO_CONTROLS = Controls()
 
 
 def job_id(result: Result) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -37,6 +38,9 @@ class Result:
     verdict: str | None = None
     matched: bool | None = None
     notes: list[str] = field(default_factory=list)
+    return_code: int | None = None
+    stdout_raw: bytes | None = None
+    stderr_raw: bytes | None = None
 
 
 class ExecutionError(Exception):
@@ -88,7 +92,10 @@ _REFUSED = (-32600, -32602)
 
 
 def to_result(data: dict[str, Any]) -> Result:
-    return Result(**{name: data[name] for name in data.keys() & _FIELDS})
+    result = Result(**{name: data[name] for name in data.keys() & _FIELDS})
+    if "stdout_raw" in data:
+        result.stdout_raw, result.stderr_raw = (base64.b64decode(data[name]) for name in ("stdout_raw", "stderr_raw"))
+    return result
 
 
 def to_error(error: dict[str, Any]) -> ExecutionError:

@@ -10,9 +10,10 @@ from typing import Any
 
 from ._call import Call
 from ._compatibility import text_for_model
+from ._files import Path, Reading, os_errors
 from ._helper import Helper
 from ._launch import Launch
-from ._requests import encode, given, job_id, tool_params
+from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 
 OnOutput = Callable[[str, str], object]
@@ -46,6 +47,11 @@ class _Caller:
         tty: bool | None = None,
         until: str | None = None,
         on_output: OnOutput | None = None,
+        input: str | bytes | None = None,
+        env: Mapping[str, str | None] | None = None,
+        max_output: int | None = None,
+        merge_streams: bool | None = None,
+        raw: bool = False,
     ) -> Result:
         """Runs a command. A non-zero exit is a result; a refusal or a timeout raises an ExecutionError.
 
@@ -54,7 +60,8 @@ class _Caller:
         arguments = given(
             command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
         )
-        return self._tool("shell", arguments, on_output)
+        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams)
+        return self._tool("shell", arguments, on_output, controls)
 
     def start(
         self,
@@ -88,12 +95,32 @@ class _Caller:
         """Returns the tool definitions for a provider's request."""
         return list(self._ask("schema", encode({"format": format, "session": self._session}))["tools"])
 
-    def _tool(self, name: str, arguments: object, on_output: OnOutput | None) -> Result:
-        return to_result(self._ask(name, tool_params(name, arguments, self._session, bool(on_output)), on_output))
+    def read_file(self, path: Path, *, limit: int | None = None) -> bytes:
+        """Returns a file's bytes, as a command would read them. Raises OSError, with EFBIG for one over `limit`."""
+        reading = Reading(self._session, path, limit)
+        with os_errors(path):
+            while not reading.done:
+                reading.add(self._ask("read_file", reading.next_params()))
+        return reading.content()
 
-    def _ask(self, method: str, params: str = "{}", on_output: OnOutput | None = None) -> dict[str, Any]:
+    def write_file(self, path: Path, content: str | bytes, *, parents: bool = False) -> None:
+        """Replaces a file, or leaves it as it was and raises OSError. `parents` makes missing folders."""
+        data = as_bytes(content)
+        params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
+        with os_errors(path):
+            self._ask("write_file", params, input=data)
+
+    def _tool(
+        self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
+    ) -> Result:
+        params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
+        return to_result(self._ask(name, params, on_output, controls.input))
+
+    def _ask(
+        self, method: str, params: str = "{}", on_output: OnOutput | None = None, input: bytes = b""
+    ) -> dict[str, Any]:
         wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()
-        call, connection = Call(method, params, partial(wakeups.put, None)), self._helper.connection()
+        call, connection = Call(method, params, partial(wakeups.put, None), input), self._helper.connection()
         try:
             connection.send(call)
             _wait(call, wakeups, on_output)
@@ -142,10 +169,13 @@ class Shell(_Caller):
         cwd: str | os.PathLike[str] | None = None,
         env: Mapping[str, str | None] | None = None,
         persistent: bool = False,
+        levers: Mapping[str, object] | None = None,
     ) -> Session:
         """Opens a session, whose limits, folder, variables and jobs no other sees."""
         limits = given(default_timeout=default_timeout, idle_timeout=idle_timeout, budget=budget)
-        opened = self._ask("session.open", encode(limits | given(cwd=cwd, env=env, persistent=persistent)))
+        opened = self._ask(
+            "session.open", encode(limits | given(cwd=cwd, env=env, persistent=persistent, levers=levers))
+        )
         return Session(self._helper, opened["session"])
 
     def close(self) -> None:
