@@ -80,7 +80,6 @@ func explainProcess(p Process, hasChildren bool) finding {
 		}
 		return ofKind(main.On, kind)
 	}
-	listeners, accepting := ofKind(p.Files, Listener), len(p.awaited(Listener)) > 0
 	switch locked := p.firstWait(FileLock); {
 	case main.Kind == Stopped:
 		return finding{rank: cannotProceed, obstacle: outcome.Suspended}
@@ -90,8 +89,8 @@ func explainProcess(p Process, hasChildren bool) finding {
 		return finding{rank: awaitsOutsider, obstacle: outcome.Lock, files: locked.On}
 	case len(direct(Connection)) > 0 && len(direct(Listener)) == 0 && len(direct(Input)) == 0:
 		return finding{rank: awaitsOutsider, obstacle: outcome.Peer, files: direct(Connection)}
-	case len(listeners) > 0 && (accepting || p.hasTimer() || hasChildren):
-		return finding{rank: listens, files: listeners}
+	case len(p.awaited(Listener)) > 0:
+		return finding{rank: listens, files: ofKind(p.Files, Listener)}
 	case len(p.awaited(Watcher)) > 0:
 		return finding{rank: watches}
 	case p.sleepsOnPurpose():

@@ -14,6 +14,8 @@ const (
 	// A prompt counts after promptDelay, or after timedPromptDelay if something in the tree will wake by itself.
 	promptDelay      = 80 * time.Millisecond
 	timedPromptDelay = 400 * time.Millisecond
+	// maxJobPause is the longest pause that counts as a habit of a job that serves or watches.
+	maxJobPause = 30 * time.Second
 	// retryCount is how many wake-ups from sleep, with no output, look like a retry loop.
 	retryCount = 3
 )
@@ -22,6 +24,8 @@ const (
 type History struct {
 	// StallTime is how long a tree must be stuck to be stalled. It also shortens the stretch that makes a tree quiet.
 	StallTime time.Duration
+	// IsJob means that the model is free to send the tree requests, or to change the files that it watches.
+	IsJob bool
 
 	latest   Sample
 	sampled  bool
@@ -39,14 +43,16 @@ type History struct {
 // Add takes in a sample that is later than all before it.
 func (h *History) Add(s Sample) {
 	before, wasSampled := h.latest, h.sampled
-	h.latest, h.sampled = s, true
+	if h.latest, h.sampled = s, true; !wasSampled {
+		h.first, h.finding = s.At, finding{rank: cannotBeSeen}
+	}
 	if s.LastOutput > before.LastOutput {
 		h.work(s.LastOutput)
 		h.lastIO, h.wakeUps = s.LastOutput, 0
 	}
 	if wasSampled {
 		h.weigh(compare(before, s), s.At-before.At)
-	} else if h.first, h.finding = s.At, (finding{rank: cannotBeSeen}); s.any(isRunning) {
+	} else if s.any(isRunning) {
 		h.work(s.At)
 	}
 	// An idle program is caught running now and then, which says nothing about its waits.
@@ -78,11 +84,13 @@ func (h *History) weigh(c change, elapsed time.Duration) {
 }
 
 func (h *History) work(at time.Duration) {
-	if verdict := h.finding.verdict(); h.sampled && verdict.Stuck() && at-h.since > h.pauses[verdict] && h.since >= h.first {
+	verdict, pause := h.finding.verdict(), at-max(h.since, h.first)
+	wasWoken := h.IsJob && verdict != outcome.Blocked && pause > maxJobPause
+	if verdict.Stuck() && !wasWoken && pause > h.pauses[verdict] {
 		if h.pauses == nil {
 			h.pauses = map[outcome.Verdict]time.Duration{}
 		}
-		h.pauses[verdict] = at - h.since
+		h.pauses[verdict] = pause
 	}
 	h.lastWork, h.since, h.cpu = max(h.lastWork, at), max(h.since, at), 0
 }

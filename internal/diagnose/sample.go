@@ -41,6 +41,8 @@ type Wait struct {
 	// Timer is the time limit of the wait, or what is left of it. It is 0 for none.
 	Timer time.Duration
 	On    []File
+	// Pauses is how often a Running thread has waited for something in its life.
+	Pauses uint64
 }
 
 // A WaitKind is a family of system calls.

@@ -19,7 +19,7 @@ const (
 // A change is what a tree did between two samples.
 type change struct {
 	cpu       time.Duration
-	runnable  bool // a process was running, or waiting for a core, at both
+	runnable  bool // a thread has run, or waited for a core, all the time
 	transfers bool // data moved
 	turnover  bool // processes began or ended
 }
@@ -31,6 +31,7 @@ func compare(before, now Sample) (c change) {
 	}
 	c.turnover = len(before.Processes) != len(now.Processes) && !before.Partial && !now.Partial
 	c.transfers = !maps.Equal(before.Traffic, now.Traffic)
+	var unread int64 // of what holders of Unix sockets wrote
 	for _, p := range now.Processes {
 		was, known := earlier[p.PID]
 		if !known || was.Start != p.Start || was.Name != p.Name || was.ChildFaults != p.ChildFaults {
@@ -38,10 +39,33 @@ func compare(before, now Sample) (c change) {
 			continue
 		}
 		c.cpu += p.CPU - was.CPU
-		c.runnable = c.runnable || was.waitsIn(Running) && p.waitsIn(Running)
+		c.runnable = c.runnable || neverPaused(was, p)
 		c.transfers = c.transfers || transferred(was, p, now.At-before.At)
+		if wroteData(was, p) {
+			unread += int64(p.Written - was.Written)
+		}
+		if p.holds(UnixSocket) {
+			unread -= int64(p.Read - was.Read)
+		}
 	}
+	// Node and its helpers send each other heartbeats over Unix sockets. What they do not read went elsewhere.
+	c.transfers = c.transfers || unread > 0
 	return c
+}
+
+// neverPaused finds work that a busy machine starves. An idle runtime's threads are caught running too, but pause in between.
+func neverPaused(was, p Process) bool {
+	for i, w := range p.Threads[:min(len(p.Threads), len(was.Threads))] {
+		if earlier := was.Threads[i]; w.Kind == Running && earlier.Kind == Running && w.Pauses == earlier.Pauses {
+			return true
+		}
+	}
+	return false
+}
+
+// wroteData reports whether p wrote more than the wake-ups of an event loop.
+func wroteData(was, p Process) bool {
+	return p.Written-was.Written != wakeUpSize*(p.Writes-was.Writes)
 }
 
 // transferred tells the moving of data from the wake-ups and heartbeats of an idle program.
@@ -57,7 +81,7 @@ func transferred(was, p Process, elapsed time.Duration) bool {
 	case !slices.Equal(ofKind(was.Files, Regular), ofKind(p.Files, Regular)):
 		return true
 	}
-	return written != wakeUpSize*(p.Writes-was.Writes) && !p.holds(UnixSocket)
+	return wroteData(was, p) && !p.holds(UnixSocket)
 }
 
 func awaitsOnlyData(p Process) bool {

@@ -19,8 +19,6 @@ const (
 	// dumpTime bounds all the dumps of one tree.
 	dumpTime = 2 * time.Second
 	dumpPoll = 2 * time.Millisecond
-	// dumpPause is the silence that ends the dump of a program that lives on.
-	dumpPause = 150 * time.Millisecond
 )
 
 // A Dump is what a program printed of its threads.
@@ -65,50 +63,65 @@ func (t *Tree) dump(p proc.Process, divert func(io.Writer) func(), deadline time
 	if runtime == stack.JVM {
 		fd = unix.Stdout
 	}
-	toUs, pipes := p.DumpChannels(fd, []*os.File{t.Stdout, t.Stderr})
-	defer closeFiles(pipes...)
-	if !toUs && len(pipes) == 0 || !p.ForbidCore() {
+	toUs, pipe := p.DumpChannel(fd, []*os.File{t.Stdout, t.Stderr})
+	defer closeFiles(pipe)
+	if !toUs && pipe == nil || !p.ForbidCore() {
 		return Dump{}, false
 	}
 
 	var text dumpText
-	var readers sync.WaitGroup
-	for _, pipe := range pipes {
-		readers.Go(func() { _, _ = io.Copy(&text, pipe) })
+	var reader sync.WaitGroup
+	if pipe != nil {
+		reader.Go(func() { _, _ = io.Copy(&text, pipe) })
 	}
 	restore := divert(&text)
 	p.Signal(sig)
 	p.Signal(unix.SIGCONT)
 	for ; time.Now().Before(deadline); time.Sleep(dumpPoll) {
-		if now, same := p.Again(); !same || now.Zombie || runtime == stack.JVM && text.hasPaused() {
+		if now, same := p.Again(); !same || now.Zombie || runtime == stack.JVM && text.isWholeJVMDump() {
 			break
 		}
 	}
-	p.Signal(unix.SIGSTOP)
-	restore()
-	for _, pipe := range pipes {
-		_ = pipe.SetReadDeadline(time.Now().Add(10 * dumpPoll))
+	if runtime == stack.JVM {
+		p.Signal(unix.SIGSTOP)
+	} else { // It is dying anyway, and the rest of a late dump must not reach the output.
+		p.Signal(unix.SIGKILL)
 	}
-	readers.Wait()
+	restore()
+	if pipe != nil {
+		_ = pipe.SetReadDeadline(time.Now())
+	}
+	reader.Wait()
+	takeRest(pipe, &text)
 	return Dump{Program: p, Runtime: runtime, Text: string(text.data)}, true
+}
+
+// takeRest empties pipe, which may be nil, however late its reader was. The pipe's own reader would get what is left.
+func takeRest(pipe *os.File, w io.Writer) {
+	if raw, err := pipe.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			rest := make([]byte, maxDumpSize) // No pipe holds more, unless root has enlarged it.
+			n, _ := unix.Read(int(fd), rest)
+			_, _ = w.Write(rest[:max(0, n)])
+		})
+	}
 }
 
 // A dumpText keeps the start of what is written to it. It is safe for concurrent use.
 type dumpText struct {
 	mu   sync.Mutex
 	data []byte
-	last time.Time
 }
 
 func (d *dumpText) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	d.data, d.last = append(d.data, p[:min(len(p), maxDumpSize-len(d.data))]...), time.Now()
+	d.data = append(d.data, p[:min(len(p), maxDumpSize-len(d.data))]...)
 	return len(p), nil
 }
 
-func (d *dumpText) hasPaused() bool {
+func (d *dumpText) isWholeJVMDump() bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return len(d.data) > 0 && time.Since(d.last) > dumpPause
+	return stack.EndsJVMDump(d.data)
 }

@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -35,38 +34,37 @@ func (p Process) ForbidCore() bool {
 		unix.Prlimit(p.PID, unix.RLIMIT_CORE, &unix.Rlimit{}, nil) == nil
 }
 
-// DumpChannels says where p would write a dump that it sends to descriptor fd: whether to one of
-// outputs, which are ours, and to which other pipes. The caller closes those. If fd leads to a file,
-// a test runner has most likely redirected it, and dumps to a copy of what it was before.
-func (p Process) DumpChannels(fd int, outputs []*os.File) (toUs bool, pipes []*os.File) {
-	var ours, seen []string
-	for _, output := range outputs {
-		ours = append(ours, farEnd(output))
+// DumpChannel says where p would write a dump that it sends to descriptor fd: to one of outputs,
+// which are ours, or to another pipe, which the caller closes. It gives neither for any other place.
+func (p Process) DumpChannel(fd int, outputs []*os.File) (toUs bool, pipe *os.File) {
+	path := descriptorPath(p.PID, beforeCapture(p.PID, fd))
+	link, _ := os.Readlink(path)
+	switch {
+	case link != "" && slices.ContainsFunc(outputs, func(output *os.File) bool { return farEnd(output) == link }):
+		return true, nil
+	case strings.HasPrefix(link, "pipe:"):
+		return false, openEmptyPipe(path)
 	}
-	candidates := []int{fd}
-	if link, _ := os.Readlink(descriptorPath(p.PID, fd)); strings.HasSuffix(link, " (deleted)") {
-		candidates = numbersIn(procPath(p.PID, "fd"))
-	}
-	for _, fd := range candidates {
-		link, _ := os.Readlink(descriptorPath(p.PID, fd))
-		switch {
-		case link != "" && slices.Contains(ours, link):
-			toUs = true
-		case strings.HasPrefix(link, "pipe:") && !slices.Contains(seen, link) && isForWriting(p.PID, fd):
-			seen = append(seen, link)
-			if pipe := openEmptyPipe(descriptorPath(p.PID, fd)); pipe != nil {
-				pipes = append(pipes, pipe)
-			}
-		}
-	}
-	return toUs, pipes
+	return false, nil
 }
 
-func isForWriting(pid, fd int) bool {
-	_, rest, _ := strings.Cut(string(readFile(procPath(pid, "fdinfo/"+strconv.Itoa(fd)), 256)), "flags:\t")
-	text, _, _ := strings.Cut(rest, "\n")
-	flags, _ := strconv.ParseUint(text, 8, 32)
-	return flags&unix.O_ACCMODE == unix.O_WRONLY
+// beforeCapture returns the descriptor that leads where fd did before pytest captured it, which is
+// where pytest dumps. It makes that copy, and then opens the nameless file that it puts in fd's place.
+func beforeCapture(pid, fd int) int {
+	linkOf := func(fd int) string {
+		link, _ := os.Readlink(descriptorPath(pid, fd))
+		return link
+	}
+	link := linkOf(fd)
+	for _, other := range slices.Backward(numbersIn(procPath(pid, "fd"))) {
+		if !strings.HasSuffix(link, " (deleted)") {
+			break
+		}
+		if other > unix.Stderr && other != fd && linkOf(other) == link { // A fixture may have captured it once more.
+			fd, link = other-1, linkOf(other-1)
+		}
+	}
+	return fd
 }
 
 // openEmptyPipe returns nil for a pipe that holds data, which belongs to its own reader.

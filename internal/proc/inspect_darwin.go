@@ -49,5 +49,5 @@ func (Process) Runtime() (stack.Runtime, unix.Signal) { return 0, 0 }
 // ForbidCore cannot change another process's limits here.
 func (Process) ForbidCore() bool { return false }
 
-// DumpChannels finds none here.
-func (Process) DumpChannels(int, []*os.File) (bool, []*os.File) { return false, nil }
+// DumpChannel finds none here.
+func (Process) DumpChannel(int, []*os.File) (bool, *os.File) { return false, nil }

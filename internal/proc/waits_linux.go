@@ -35,13 +35,16 @@ func waitOf(pid, thread int, files map[int]diagnose.File) (w diagnose.Wait, aliv
 	if state < 2 || state == len(stat) || stat[state] == 'Z' || stat[state] == 'X' {
 		return w, false
 	}
+	if stat[state] == 'R' {
+		return running(pid, task), true
+	}
 	if kind, known := states[stat[state]]; known {
 		return diagnose.Wait{Kind: kind}, true
 	}
 	// The fields are the call's number, six arguments, the stack pointer and the program counter.
 	fields := strings.Fields(string(readFile(procPath(pid, task+"/syscall"), 256)))
 	if len(fields) == 1 {
-		return diagnose.Wait{Kind: diagnose.Running}, true
+		return running(pid, task), true
 	}
 	var values [9]uint64
 	for i, field := range fields[:min(len(fields), len(values))] {
@@ -54,7 +57,14 @@ func waitOf(pid, thread int, files map[int]diagnose.File) (w diagnose.Wait, aliv
 	return w, true
 }
 
-var states = map[byte]diagnose.WaitKind{'R': diagnose.Running, 'D': diagnose.Disk, 'T': diagnose.Stopped, 't': diagnose.Traced}
+func running(pid int, task string) diagnose.Wait {
+	_, rest, _ := strings.Cut(string(readFile(procPath(pid, task+"/status"), 16<<10)), "\nvoluntary_ctxt_switches:\t")
+	text, _, _ := strings.Cut(rest, "\n")
+	pauses, _ := strconv.ParseUint(text, 10, 64)
+	return diagnose.Wait{Kind: diagnose.Running, Pauses: pauses}
+}
+
+var states = map[byte]diagnose.WaitKind{'D': diagnose.Disk, 'T': diagnose.Stopped, 't': diagnose.Traced}
 
 type decoder func(blockedCall) diagnose.Wait
 

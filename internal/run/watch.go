@@ -74,7 +74,9 @@ func (r *Run) sample() time.Duration {
 	}
 	shellExited, at := isClosed(r.tree.Exited), time.Since(r.began)
 	s, cost := w.sampler.Sample()
-	s.At, s.LastOutput = time.Since(r.began), time.Duration(r.output.last.Load())
+	s.LastOutput = time.Duration(r.output.last.Load())
+	s.At = time.Since(r.began)
+	isJob := r.Job() != ""
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {
@@ -82,6 +84,7 @@ func (r *Run) sample() time.Duration {
 		w.latest = nil
 		w.setStalled(false)
 	case at >= w.fedAt:
+		w.history.IsJob = isJob
 		w.history.Add(s)
 		w.latest = s.Processes
 		began, stalled := w.history.Stall()
@@ -165,7 +168,8 @@ func (r *Run) Examine() ([]outcome.Process, outcome.Diagnosis) {
 	if r.look(func() {
 		var awaited diagnose.File
 		seen, d, awaited = r.watcher.known()
-		if d.Other.PID == 0 && (d.Obstacle == outcome.Lock || awaited.Kind == diagnose.Pipe && awaited.Name != "") {
+		isNamedPipe := awaited.Kind == diagnose.Pipe && awaited.Name != ""
+		if d.Other.PID == 0 && (d.Obstacle == outcome.Lock || isNamedPipe && d.Obstacle != outcome.LonePipe) {
 			d.Other = proc.Holder(awaited, d.Subject.PID)
 		}
 		for i := range seen {
