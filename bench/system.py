@@ -23,6 +23,11 @@ def named(name: str, pids: list[int]) -> list[int]:
     return [pid for pid in pids if re.match(rf"\d+ \({name}\) [^Z]", read(pid, "stat"))]
 
 
+def cpu_seconds(pid: int) -> float:
+    threads = Path(f"/proc/{pid}/task").glob("*")
+    return sum(int(read(pid, f"task/{thread.name}/schedstat").split()[0]) for thread in threads) / 1e9
+
+
 def mebibytes(pid: int, file: str, field: str) -> float:
     found = re.search(rf"^{field}:\s*(\d+)", read(pid, file), re.M)
     return int(found[1]) / 1024 if found else 0
