@@ -18,7 +18,14 @@ PUBLIC_GO_PACKAGES = ["rpc", "schema", "validate"]
 QUICK_FEATURES = ["arguments.feature", "commands.feature"]
 QUICK_PYTHON_TESTS = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
 PLATFORMS = [{"GOOS": system, "GOARCH": cpu} for system in ("linux", "darwin") for cpu in ("amd64", "arm64")]
-FUZZ_TARGETS = {"./rpc": "FuzzLines", "./validate": "FuzzValidator", "./internal/explain": "FuzzClean"}
+FUZZ_TARGETS = {
+    "./rpc": "FuzzLines",
+    "./validate": "FuzzValidator",
+    "./internal/explain": "FuzzClean",
+    "./internal/script": "FuzzState",
+    "./internal/digest": "FuzzDigest",
+    "./internal/stack": "FuzzStack",
+}
 LEAST_COVERAGE = 97
 COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
 BUILD = Path("build").absolute()
@@ -164,9 +171,10 @@ def fuzz(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def soak(session: nox.Session) -> None:
-    """Make 20,000 mixed calls, and check that nothing is left."""
+    """Make 20,000 mixed calls and check that nothing is left. Then test the engine against its model for long."""
     install(session, "pytest")
     session.run("pytest", "-s", "python/tests/optional/test_soak.py", env=binary(session))
+    go(session, "test", "-race", "./internal/shell", "-run=TestModel", "-timeout=30m", "-model-steps=6000")
 
 
 @nox.session(default=False)
@@ -201,7 +209,13 @@ def packages(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Compare speed and behaviour with other tools. `nox -s bench -- speed` or `cases` gives one table."""
+    """Compare speed and behaviour with other tools. `nox -s bench -- speed`, `cases` or `verdicts` gives one part.
+
+    `nox -s bench -- digest` counts how often the text of cut output shows the cause of a failure.
+    """
     install(session, "bench")
     session.install("--reinstall" if session.venv_backend == "uv" else "--force-reinstall", ".")
-    session.run("python", "-m", "bench", *session.posargs)
+    if session.posargs == ["digest"]:
+        session.run("python", "bench/digest.py", "5", "6", "7")
+    else:
+        session.run("python", "-m", "bench", *session.posargs)
