@@ -1,6 +1,7 @@
 """The manual against the product. The integrations' examples run in the tests of their libraries."""
 
 import dataclasses
+import json
 import re
 import subprocess
 import sys
@@ -38,12 +39,10 @@ def test_example_runs(example, monkeypatch):
 
 
 def test_the_readme_shows_what_the_example_prints():
-    def steady(text):
-        """A busy machine changes how long the command was silent, and what it was doing."""
-        return re.sub(r" It had been silent.*\]|\[Still at work.*\n", "", text)
-
+    """Each … in the README stands for any text."""
     printed = subprocess.check_output([sys.executable, ROOT / "examples" / "retry.py"], text=True)
-    assert steady(code_blocks("README.md", "text")[0]) in steady(printed)
+    shown = re.escape(code_blocks("README.md", "text")[0]).replace("…", ".*")
+    assert re.search(shown, printed, re.S), printed
 
 
 def test_the_settings_are_those_of_the_binary(binary):
@@ -52,12 +51,22 @@ def test_the_settings_are_those_of_the_binary(binary):
     real = {
         f"`{flag.replace('-', '_')}`": [f"`{default}`", takes, meaning] for flag, meaning, takes, default in described
     }
-    written = {name: rest for name, *rest in rows("docs/settings.md", "All settings")}
-    denied = names((ROOT / "docs/settings.md").read_text().split("which is:")[1])
+    questions = re.findall(r"^## (.*\?)$", (ROOT / "docs/settings.md").read_text(), re.M)
+    table = [row for question in questions for row in rows("docs/settings.md", question)]
+    written = {name: rest for name, *rest in table if len(rest) == 3}
+    denied = names((ROOT / "docs/settings.md").read_text().split("which is:\n\n")[1].split("\n\n")[0])
     assert denied == re.findall(r"\w+", real["`env_deny`"][0])
     for in_words in ("`shell`", "`transcript_dir`", "`env_deny`"):
         real[in_words][0] = written[in_words][0]
     assert written == real
+
+
+def test_the_preset_changes_what_is_written():
+    with Shell() as plain, Shell(preset="coding") as coding:
+        before, after = plain.info()["settings"], coding.info()["settings"]
+    changed = {f"`{name}`": f"`{json.dumps(value)}`" for name, value in after.items() if value != before[name]}
+    del changed["`preset`"]
+    assert changed == {row[0]: row[1] for row in rows("docs/settings.md", "Where do I start?") if len(row) == 3}
 
 
 def test_the_config_file_loads(tmp_path):

@@ -47,7 +47,7 @@ class Venv:
         assert installed.returncode == 0, installed.stdout
         shown = self.run("python", shutil.copy(ROOT / "examples" / "retry.py", ".")).stdout
         assert "Timed out after 1 s" in shown
-        assert shown.endswith("built\n\n")
+        assert "compiling\nbuilt\n" in shown
         assert self.run("shellhelper", "version").stdout == f"shellhelper {__version__}\n"
 
 
