@@ -55,8 +55,10 @@ func (t *tool) badTimeout(value any) string {
 
 func (t *tool) someTimeout() string { return format(min(60, t.options.MaxTimeout)) }
 
+// looksLikeMilliseconds holds for whole thousands far over the ceiling. A number just over it more likely asks for
+// more time, and a thousandth of that would only time out again.
 func (t *tool) looksLikeMilliseconds(n float64) bool {
-	return !t.inRange(n) && t.inRange(n/1000) && math.Mod(n, 500) == 0
+	return n > 2*t.options.MaxTimeout && t.inRange(n/1000) && math.Mod(n, 1000) == 0
 }
 
 // asSeconds reads what a model may have meant: a number, or a text such as "2m". It returns NaN otherwise.

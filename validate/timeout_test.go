@@ -50,7 +50,8 @@ func TestRefusedTimeoutsNameTheRange(t *testing.T) {
 		`"2m"`:                       `"timeout": 120`,
 		`180000`:                     "The unit is seconds. If that was milliseconds, it looks like 180:",
 		`"30000"`:                    "it looks like 30:",
-		`2500`:                       "it looks like 2.5:",
+		`5000`:                       "it looks like 5:",
+		`2500`:                       most, `3000`: most, `3600`: most, `7200`: most, `86400`: most,
 	} {
 		t.Run(show(literal), func(t *testing.T) {
 			_, r := v.Shell(withTimeout(literal))
@@ -74,7 +75,7 @@ func TestTimeoutsUnderOtherNames(t *testing.T) {
 	for _, c := range [][3]string{
 		{"timeout_ms", "5000", "5"}, {"timeoutMs", "350", "0.35"}, {"timeout_millis", `"1500"`, "1.5"},
 		{"timeout_msec", "9", "0.009"}, {"timeoutSeconds", "5", "5"}, {"timeout_minutes", "2", "120"},
-		{"Timeout", "30000", "30"}, {"timout", "7", "7"}, {"time_limit", `"90s"`, "90"}, {"deadline", `"soon"`, "60"},
+		{"Timeout", "30000", "30"}, {"Timeout", "3000", "1800"}, {"timout", "7", "7"}, {"time_limit", `"90s"`, "90"}, {"deadline", `"soon"`, "60"},
 		{"timeout_ms", `"5s"`, "5"}, {"timeout_hours", "0.25", "900"},
 		{"timeout_s", "-1", "60"}, {"timeout_ms", "1e999999999", "1800"}, {"timeout_min", "1e308", "1800"},
 	} {
