@@ -28,16 +28,23 @@ class BinaryHook(BuildHookInterface[Any]):
         if target not in PLATFORMS:
             raise SystemExit(f"shellhelper does not support {target}. It runs on {', '.join(PLATFORMS)}.")
         self._scratch = tempfile.TemporaryDirectory()
-        binary = os.path.join(self._scratch.name, "shellhelper")
-        if version == "editable":
-            binary = os.path.join(self.root, "python", "shellhelper", "_bin", "shellhelper")
-        else:
-            build_data["force_include"][binary] = "shellhelper/_bin/shellhelper"
-        self._go("build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", binary, "./cmd/shellhelper")
+        system = target.split("/")[0]
+        binaries = {"shellhelper": system}
+        if system != "linux":
+            binaries["shellhelper-linux"] = "linux"  # This is the one that install=True sends to a container.
+        for name, goos in binaries.items():
+            binary = os.path.join(self._scratch.name, name)
+            if version == "editable":
+                binary = os.path.join(self.root, "python", "shellhelper", "_bin", name)
+            else:
+                build_data["force_include"][binary] = f"shellhelper/_bin/{name}"
+            flags = ("-trimpath", "-buildvcs=false", "-ldflags=-s -w")
+            self._go("build", *flags, "-o", binary, "./cmd/shellhelper", GOOS=goos)
         build_data.update(tag=f"py3-none-{PLATFORMS[target]}", pure_python=False)
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
 
-    def _go(self, *args: str) -> str:
-        return subprocess.check_output(["go", *args], cwd=self.root, env=os.environ | {"CGO_ENABLED": "0"}, text=True)
+    def _go(self, *args: str, **env: str) -> str:
+        env = os.environ | env | {"CGO_ENABLED": "0"}
+        return subprocess.check_output(["go", *args], cwd=self.root, env=env, text=True)

@@ -83,6 +83,8 @@ func dispatch(args []string) (int, error) {
 		return 0, files.Main(args[len(args)-1])
 	case escapeSubcommand:
 		return 0, escape()
+	case settleSubcommand:
+		return 0, settle(args[1:])
 	case "help", "--help", "-h":
 		printHelp(os.Stdout)
 		return 0, nil

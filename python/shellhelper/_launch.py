@@ -9,6 +9,7 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 
 from ._binary import find_binary
+from ._install import Installer
 from ._requests import encode
 
 
@@ -31,8 +32,10 @@ class Launch:
         if install and launcher is None:
             raise ValueError('install needs a launcher, such as ["docker", "exec", "-i", "box"]')
         packed = base64.urlsafe_b64encode(encode(settings).encode()).decode()
-        self.argv = [*(launcher or [find_binary()]), "serve", "--stop-on-eof", "--settings-base64", packed]
-        self.has_launcher = launcher is not None
+        words = ["serve", "--stop-on-eof", "--settings-base64", packed]
+        self.installer = Installer(words) if install else None
+        self.argv = [*(launcher or [find_binary()]), *(["sh"] if install else words)]
+        self.may_be_older = launcher is not None and not install
         self._env, self._folder = dict(os.environ), current_folder()
         self._path_worked = _can_enter(self._folder)
 

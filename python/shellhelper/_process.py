@@ -100,6 +100,10 @@ class Process:
             if len(self._unsent) == 1:
                 self._write()
 
+    @property
+    def sending(self) -> bool:
+        return bool(self._unsent)
+
     def end_input(self) -> None:
         if self._input_open:
             self._input_open = False

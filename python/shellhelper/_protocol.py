@@ -13,6 +13,7 @@ from typing import Any
 
 from ._call import AWAIT_EXIT, Call
 from ._compatibility import BAD_SETTING_STATUS, OLDER_HELPER, OLDEST_PROTOCOL, may_lack_feature
+from ._install import FOUND, STORED, WANTED
 from ._launch import Launch
 from ._process import Process
 
@@ -25,6 +26,10 @@ _NEVER_CANCELLED = ("session.close", AWAIT_EXIT)
 
 class _Broken(Exception):
     """The helper is of no more use. The message completes "The shell helper ..."."""
+
+
+class _Installed(Exception):
+    """The launch has used up its stdin to store the helper, so another must start it."""
 
 
 class Protocol:
@@ -40,6 +45,7 @@ class Protocol:
         self._process: Process | None = None
         self._until_ready = contextlib.ExitStack()
         self._ready = False  # Requests wait until the helper has said which protocol it speaks.
+        self._uploading = self._installed = False
         self._said_close = False
         self._kill_grace = 0.0
         self._stderr = b""
@@ -66,6 +72,11 @@ class Protocol:
             self._read_loop(process, until)
         except EOFError:
             self._end(process, "")
+        except _Installed:
+            process.finish(kill=False)
+            self._until_ready.close()
+            self._process, self._uploading, self._installed = None, False, True
+            self.serve(until)
         except _Broken as error:
             self._end(process, str(error))
         except Exception as error:  # Whatever it is, the calls must not be left waiting.
@@ -76,12 +87,16 @@ class Protocol:
             self._fail_calls("This shell is closed, so nothing ran.")
             return None
         try:
+            script = self._launch.installer.script() if self._launch.installer else None
             cwd, env = self._until_ready.enter_context(self._launch.place())
             self._process = Process(self._launch.argv, cwd, env, self._note_stderr)
         except Exception as error:
             failure = f"Cannot start the shell helper with {self._launch.argv[0]!r}: {error}"
         else:
-            self._ping(self._process)
+            if script:
+                self._process.send(script)
+            else:
+                self._ping(self._process)
             return self._process
         self._fail_calls(failure)  # This is outside the handler, whose traceback keeps the wake pipe open.
         return None
@@ -97,17 +112,17 @@ class Protocol:
             if closing and not self._said_close:
                 self._said_close = True  # This tells a clean close from the agent's death.
                 process.send(b'{"jsonrpc":"2.0","method":"close"}\n')
-            if closing:
+            if closing or (self._uploading and not process.sending):
                 process.end_input()
             idle = not (self._calls or closing)
             lines = process.exchange(max(0, due - time.monotonic()))
             for line in lines or ():
                 if self._ready:
                     self._dispatch(process, json.loads(line))
-                else:
+                elif not self._follow_installer(process, line):
                     self._check_first_reply(line)
             # Steps are counted, not time, so that a suspended agent does not blame its helper.
-            if self._ready and (lines is not None or idle):
+            if (self._ready and idle) or ((self._ready or self._uploading) and lines is not None):
                 missed, due = 0, time.monotonic() + step
             elif time.monotonic() >= due:
                 missed, due = missed + 1, time.monotonic() + step
@@ -144,6 +159,21 @@ class Protocol:
         if self._ready:
             _log.warning("%s", data.decode(errors="replace").rstrip())
 
+    def _follow_installer(self, process: Process, line: bytes) -> bool:
+        """Acts on a line of the far side's installer, and reports whether it was one."""
+        if not (self._launch.installer and line.endswith((FOUND, WANTED, STORED))):
+            return False
+        if line.endswith(STORED):
+            raise _Installed
+        if line.endswith(FOUND):
+            self._ping(process)
+        elif self._installed:
+            raise _Broken("was installed, but the launcher must lead to the same files each time. It was gone")
+        else:
+            self._uploading = True
+            process.send(self._launch.installer.binary.read_bytes())
+        return True
+
     def _check_first_reply(self, line: bytes) -> None:
         try:
             info = json.loads(line[max(0, line.find(b'{"id":')) :])["result"]
@@ -166,7 +196,7 @@ class Protocol:
         elif "method" in message:
             pass  # A later protocol may add notifications.
         elif call := self._calls.get(int(message["id"])):  # A ping has no call.
-            if self._launch.has_launcher and "error" in message and may_lack_feature(message["error"]):
+            if self._launch.may_be_older and "error" in message and may_lack_feature(message["error"]):
                 message["error"]["message"] += OLDER_HELPER
             del self._calls[call.id]
             call.finish(message)
@@ -189,7 +219,7 @@ class Protocol:
         else:
             why += " before it was ready, so nothing ran"
         failure = f"The shell helper {why}.\n{self._stderr.decode(errors='replace')}".strip()
-        if self._launch.has_launcher and not self._ready and status == BAD_SETTING_STATUS:
+        if self._launch.may_be_older and not self._ready and status == BAD_SETTING_STATUS:
             failure += OLDER_HELPER
         self._fail_calls(failure)
 

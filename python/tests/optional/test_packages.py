@@ -84,6 +84,9 @@ def test_each_wheel_carries_the_static_binary_of_its_tag(tag, system, cpu):
     [wheel], plain = DIST.glob(f"*-{tag}.whl"), DIST / f"shellhelper-{system}-{cpu}"
     with zipfile.ZipFile(wheel) as archive:
         assert archive.read("shellhelper/_bin/shellhelper") == plain.read_bytes()
-        assert "shellhelper/py.typed" in archive.namelist()
+        assert {"shellhelper/py.typed", "shellhelper/_install.sh"} <= set(archive.namelist())
+        if system != "linux":
+            linux = DIST / f"shellhelper-linux-{cpu}"
+            assert archive.read("shellhelper/_bin/shellhelper-linux") == linux.read_bytes()
     built = subprocess.check_output(["go", "version", "-m", plain], text=True).split()
     assert {f"GOOS={system}", f"GOARCH={cpu}", "CGO_ENABLED=0"} <= set(built)

@@ -3,10 +3,12 @@
 import getpass
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -15,23 +17,31 @@ from support import alive, eventually, processes, stat
 from shellhelper import CommandTimeout, ExecutionError, Shell
 
 
-@pytest.fixture(scope="module")
-def container(binary, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("container")
-    root = folder / "root"
+@contextmanager
+def busybox(root, *options):
+    """Gives the command that leads into a new container."""
     for name in ("bin", "tmp"):
         (root / name).mkdir(parents=True)
-    shutil.copy(binary, root / "shellhelper")
     shutil.copy(shutil.which("busybox"), root / "bin")
     for applet in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
         (root / "bin" / applet).symlink_to("busybox")
     # These options let it run inside another container, as on a CI machine.
     podman = ["podman", "--runtime=runc", "--storage-driver=vfs", "--cgroup-manager=cgroupfs", "--events-backend=none"]
     limits = ["--network=none", "--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024"]
-    start = [*podman, "run", "--detach", "--rm", *limits, "--rootfs", root, "/bin/sleep", "600"]
+    start = [*podman, "run", "--detach", "--rm", *limits, *options, "--rootfs", root, "/bin/sleep", "600"]
     box = subprocess.check_output(start, text=True).strip()
-    yield [*podman, "exec", "-i", box, "/shellhelper"]
-    subprocess.run([*podman, "rm", "--force", "--time=0", box], check=True)
+    try:
+        yield [*podman, "exec", "-i", box]
+    finally:
+        subprocess.run([*podman, "rm", "--force", "--time=0", box], check=True)
+
+
+@pytest.fixture(scope="module")
+def container(binary, tmp_path_factory):
+    root = tmp_path_factory.mktemp("container")
+    shutil.copy(binary, root / "shellhelper")
+    with busybox(root) as way_in:
+        yield [*way_in, "/shellhelper"]
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +55,7 @@ def ssh(binary, tmp_path_factory):
     (folder / "config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
         "StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nPidFile none\n"
+        f"SetEnv XDG_CACHE_HOME={folder}/cache\n"
     )
     os.makedirs("/run/sshd", exist_ok=True)
     with subprocess.Popen(["/usr/sbin/sshd", "-D", "-e", "-f", folder / "config"], stderr=subprocess.PIPE) as server:
@@ -131,3 +142,54 @@ def test_busybox_has_jobs_terminals_and_state(container):
         sub.run("cd /tmp; export KEPT=yes")
         job = sub.start('read -r answer; echo "$PWD $KEPT $answer"', tty=True)
         assert "/tmp yes 42" in job.write("42\n", until="yes 42").text
+
+
+def test_the_helper_is_installed_once_and_leaves_no_process(launcher):
+    escaper, files = Escaper(), []
+    for _ in range(2):
+        with Shell(launcher=launcher[:-1], install=True) as sh:
+            files.append(sh.run(f'ls -i "$(readlink /proc/{sh.info()["pid"]}/exe)"').stdout)
+            with pytest.raises(CommandTimeout, match="started"):
+                sh.run(escaper.command, timeout=3)
+            assert escaper.pids() == []
+    assert "/shellhelper/shellhelper-" in files[0]
+    assert files[0] == files[1]
+
+
+def test_install_passes_over_folders_that_cannot_be_written_or_run(tmp_path):
+    locked = ["--read-only", "--read-only-tmpfs=false", "--tmpfs=/tmp:noexec"]
+    with busybox(tmp_path / "one", *locked) as way_in:
+        with pytest.raises(ExecutionError, match=r"both written and run: .*/tmp /var/tmp /dev/shm"):
+            Shell(launcher=way_in, install=True)
+        assert subprocess.check_output([*way_in, "ls", "/tmp"], stdin=subprocess.DEVNULL) == b""
+    with busybox(tmp_path / "two", *locked, "--tmpfs=/var/tmp:exec") as way_in:  # noqa: SIM117
+        with Shell(launcher=way_in, install=True) as sh:
+            assert sh.run("ls /var/tmp").stdout.startswith("shellhelper-")
+
+
+def test_install_names_a_full_disk(tmp_path):
+    with busybox(tmp_path / "root", "--tmpfs=/small:exec,size=1m", "--env=XDG_CACHE_HOME=/small") as way_in:
+        with pytest.raises(ExecutionError, match="could not be written to /small/shellhelper"):
+            Shell(launcher=way_in, install=True)
+        assert subprocess.check_output([*way_in, "ls", "/small/shellhelper"], stdin=subprocess.DEVNULL) == b""
+
+
+def test_install_names_a_wrong_cpu(launcher, binary, tmp_path, monkeypatch):
+    content = bytearray(Path(binary).read_bytes())
+    content[18:20] = b"\xff\x7f"  # No CPU has this number, so no emulator takes the file either.
+    (tmp_path / "foreign").write_bytes(content)
+    monkeypatch.setenv("SHELLHELPER_BINARY", str(tmp_path / "foreign"))
+    with pytest.raises(ExecutionError, match=f"on another CPU, and the far side is Linux {os.uname().machine}"):
+        Shell(launcher=launcher[:-1], install=True)
+
+
+def test_a_kept_job_outlives_a_clean_close(launcher):
+    escaper = Escaper()
+    with Shell(launcher=launcher[:-1], install=True, keep_jobs=True) as sh:
+        sh.start(escaper.command).wait(until="started")
+        eventually(lambda: sum(name(pid) == "sleep" for pid in escaper.pids()) == 2)
+    kept = [pid for pid in escaper.pids() if name(pid) == "sleep"]
+    for pid in kept:
+        os.kill(pid, signal.SIGKILL)
+    assert len(kept) == 2
+    eventually(lambda: not escaper.pids())
