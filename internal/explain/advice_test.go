@@ -152,3 +152,16 @@ func TestTimeoutNotesStayShortAndEndWithTheLargerTimeout(t *testing.T) {
 		}
 	}
 }
+
+func TestALongCommandLineLosesItsFoldersFirst(t *testing.T) {
+	for command, want := range map[string]string{
+		"/bin/sh /app/run": `"/bin/sh /app/run"`,
+		"/home/me/app/.venv/bin/python /home/me/app/.venv/bin/pytest -q /app/tests": `"…/python …/pytest -q /app/tests"`,
+		"node /home/me/app/node_modules/.bin/vite --host 127.0.0.1":                 `"node …/vite --host 127.0.0.1"`,
+		"/bin/" + strings.Repeat("x", 60):                                           `"…/` + strings.Repeat("x", 48) + `…"`,
+	} {
+		if got := shortly(command); got != want {
+			t.Errorf("%s became %s, not %s", command, got, want)
+		}
+	}
+}

@@ -193,5 +193,15 @@ func stacks(all []outcome.Stack) (notes []string) {
 	return notes[:min(len(notes), maxStacks)]
 }
 
-// shortly is like brief, for a note that has more to say.
-func shortly(command string) string { return cutTo(command, 50) }
+// shortly is like brief, for a note that has more to say. In a long command line, the program and
+// its script first lose their folders, which would fill the room and say the least.
+func shortly(command string) string {
+	const room = 50
+	words := strings.SplitN(command, " ", 3)
+	for i, word := range words[:min(len(words), 2)] {
+		if len(command) > room && strings.HasPrefix(word, "/") {
+			words[i] = "…/" + filepath.Base(word)
+		}
+	}
+	return cutTo(strings.Join(words, " "), room)
+}
