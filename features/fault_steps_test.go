@@ -23,13 +23,13 @@ func init() { stepGroups = append(stepGroups, (*world).faultSteps) }
 // faultSteps put the helper on a system that lacks something. Nothing outside the scenario is changed.
 func (w *world) faultSteps() steps {
 	return steps{
-		"the helper is started with CODE":                           w.wrap,
-		"the helper has its own mounts, after CODE":                 w.wrapInMounts,
-		"the helper has a disk that hangs at NAME":                  w.hangingDisk,
-		"the helper's user may have COUNT processes":                w.limitProcesses,
-		"the helper runs as a user who is not root":                 w.leaveRoot,
-		"the system denies (nothing|memfd_create|prctl|getdents64)": w.deny,
-		"the keeper's link breaks":                                  w.breakLink,
+		"the helper is started with CODE":                                   w.wrap,
+		"the helper has its own mounts, after CODE":                         w.wrapInMounts,
+		"the helper has a disk that hangs at NAME":                          w.hangingDisk,
+		"the helper's user may have COUNT processes":                        w.limitProcesses,
+		"the helper runs as a user who is not root":                         w.leaveRoot,
+		"the system denies (nothing|memfd_create|prctl|getdents64|seccomp)": w.deny,
+		"the keeper's link breaks":                                          w.breakLink,
 		"the helper has a disk of COUNT KiB at NAME": func(size int, dir string) error {
 			w.wrapInMounts(fmt.Sprintf("mount -t tmpfs -o size=%dk tmpfs %s", size, w.path(dir)))
 			return os.MkdirAll(w.path(dir), 0o700)
@@ -88,7 +88,7 @@ func (w *world) limitProcesses(count int) (err error) {
 }
 
 func (w *world) deny(name string) {
-	numbers := map[string][]uint32{"memfd_create": {unix.SYS_MEMFD_CREATE}, "prctl": {unix.SYS_PRCTL}, "getdents64": {unix.SYS_GETDENTS64}}
+	numbers := map[string][]uint32{"memfd_create": {unix.SYS_MEMFD_CREATE}, "prctl": {unix.SYS_PRCTL}, "getdents64": {unix.SYS_GETDENTS64}, "seccomp": {unix.SYS_SECCOMP}}
 	w.denied = append(w.denied, numbers[name]...)
 }
 

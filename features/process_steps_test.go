@@ -123,7 +123,9 @@ func (w *world) settlesBy(deadline time.Time, name, state string) bool {
 	}
 }
 
-func (p process) isOurs() bool { return p.name == "shellhelper" || p.name == "shellkeeper" }
+func (p process) isOurs() bool {
+	return slices.Contains([]string{"shellhelper", "shellkeeper", "shellsandbox"}, p.name)
+}
 
 func expectNone(left []process) error { return expect(len(left) == 0, "these are left: %v", left) }
 

@@ -189,6 +189,7 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 
 func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolParams) work {
 	request := shell.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls, Pending: h.stream.host.source(req.ID)}
+	request.Approver = h.stream.host.approver(req.ID)
 	dropped := 0
 	if p.Stream && !req.Notif {
 		request.Output = func(stream string, data []byte) {

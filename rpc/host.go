@@ -82,6 +82,18 @@ func (h *host) take(e envelope) bool {
 	return true
 }
 
+// approver returns a way to ask whether the host's request id may go ahead.
+func (h *host) approver(id jsonrpc2.ID) shell.Approver {
+	return func(ctx context.Context, q shell.Question) (approved bool, reason string) {
+		answer, _ := h.ask(ctx, "approve", struct {
+			ID jsonrpc2.ID `json:"id"`
+			shell.Question
+		}{id, q})
+		_ = json.Unmarshal(answer, &reason) // Anything but a string leaves no reason.
+		return string(answer) == "true", reason
+	}
+}
+
 // source returns a way to read the bytes that the host has ready for its request id.
 func (h *host) source(id jsonrpc2.ID) shell.Source {
 	return func(ctx context.Context, size int64) io.Reader {

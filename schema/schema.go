@@ -28,6 +28,7 @@ type Options struct {
 	Jobs             bool
 	TimeoutsMakeJobs bool
 	Persistent       bool
+	Escalate         bool // a call may ask to run outside the sandbox
 	KeepsAll         bool // a persistent shell keeps more than its exported variables
 	Xterm            bool // a terminal has a screen and takes keys
 	StallsMakeJobs   bool
@@ -61,6 +62,9 @@ func shellTool(o Options) Tool {
 		properties["background"] = property("boolean", "Return a job at once, for servers and long work. See shell_job.")
 		properties["until"] = property("string", "Start a job, and return once its output matches this regex or timeout passes.")
 		properties["tty"] = property("boolean", "Give it a terminal. With background, for REPLs and prompts.")
+	}
+	if o.Escalate {
+		properties["escalate"] = property("string", "Why this must run outside the sandbox. The user is asked.")
 	}
 	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
 		carriedOver(o) +

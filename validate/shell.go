@@ -20,6 +20,7 @@ type ShellCall struct {
 	Cwd             string
 	Background, TTY bool
 	Until           *regexp.Regexp // nil if omitted; with it, Background is true
+	Escalate        string         // why it must run outside the sandbox; empty if it need not
 }
 
 // Shell checks the arguments of the shell tool, given as a JSON object or as a JSON string that holds one.
@@ -43,6 +44,9 @@ func (v *Validator) shell(raw []byte) (ShellCall, *Refusal) {
 		call.Background = call.Background || call.Until != nil
 	} else if v.terms.NoJobs && (args["background"] == true || args["tty"] == true || args.text("until") != "") {
 		return ShellCall{}, refuse(problem{"background", "This session runs commands only in the foreground, and with no terminal."})
+	}
+	if v.options.Escalate {
+		call.Escalate = strings.TrimSpace(args.text("escalate"))
 	}
 	words, _ := args["args"].([]any)
 	for _, word := range words {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -36,6 +37,17 @@ func doctor(in invocation) (int, error) {
 	// The proof must not be cut short by the operator's limits.
 	in.settings.DefaultTimeout, in.settings.IdleTimeout, in.settings.OnTimeout = escapeTime.Seconds()/2, 0, "kill"
 	in.settings.OnStall, in.settings.AnswerWithin, in.settings.Persistent = "wait", 0, false
+	in.settings.Approve, in.settings.ArgsMode = false, "quoted"
+	var decoy string
+	if in.settings.Sandbox != "off" {
+		var err error
+		if decoy, err = hideDecoy(in.settings); decoy != "" {
+			defer os.RemoveAll(filepath.Dir(decoy))
+		}
+		if err != nil {
+			return exitFailure, err
+		}
+	}
 	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
 		defer engine.Close()
 		containment := engine.Info().Containment
@@ -52,6 +64,11 @@ func doctor(in invocation) (int, error) {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)
 		}
 		fmt.Printf("Clean-up: ok. A child that %s (pid %d) was ended.\n", feat, pid)
+		if decoy != "" {
+			if err := proveSandbox(ctx, engine, decoy); err != nil {
+				return exitFailure, err
+			}
+		}
 		return 0, nil
 	})
 }

@@ -79,8 +79,12 @@ func dispatch(args []string) (int, error) {
 	switch name {
 	case keeper.Subcommand:
 		return 0, keeper.Main()
+	case keeper.SpawnerSubcommand:
+		return 0, keeper.SpawnerMain(args[len(args)-1])
 	case files.Subcommand:
 		return 0, files.Main(args[len(args)-1])
+	case attemptSubcommand:
+		return attempt(args[1:]), nil
 	case escapeSubcommand:
 		return 0, escape()
 	case settleSubcommand:
@@ -102,6 +106,9 @@ func dispatch(args []string) (int, error) {
 		return 0, nil
 	case err != nil:
 		return exitUsage, err
+	}
+	if in.settings.Approve && (name == "mcp" || name == "run") {
+		return exitUsage, fmt.Errorf("cannot use approve with shellhelper %s, which has no approver to ask", name)
 	}
 	return commands[i].run(in)
 }

@@ -13,6 +13,7 @@ import (
 
 	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/secret"
 )
 
 const (
@@ -29,6 +30,7 @@ var logQueue = ioqueue.Queue{Limit: 16 << 20}
 type Log struct {
 	file    *logFile
 	session string
+	secrets secret.Set
 }
 
 // Open creates the file if need be. An empty path gives the zero Log. A disk that does not answer is no error.
@@ -53,11 +55,23 @@ func Flush() {
 // For returns a Log that marks its lines with a session.
 func (l Log) For(session string) Log { return Log{file: l.file, session: session} }
 
+// Masking returns a Log that keeps secrets out of its lines.
+func (l Log) Masking(secrets secret.Set) Log {
+	l.secrets = secrets
+	return l
+}
+
 type fields map[string]any
 
-func (l Log) write(event string, f fields, limit *outcome.Limit) {
+// write returns nil only if the line is in the file, or there is no log. It has reported any error.
+func (l Log) write(event string, f fields, limit *outcome.Limit) error {
 	if l.file == nil {
-		return
+		return nil
+	}
+	for name, value := range f {
+		if text, isText := value.(string); isText {
+			f[name] = l.secrets.Mask(text)
+		}
 	}
 	f["session"] = l.session
 	maps.DeleteFunc(f, func(_ string, value any) bool { return reflect.ValueOf(value).IsZero() })
@@ -80,6 +94,7 @@ func (l Log) write(event string, f fields, limit *outcome.Limit) {
 	case errors.Is(err, ioqueue.ErrFull):
 		log.Printf("cannot add to the audit log: %v", err)
 	}
+	return err
 }
 
 // line encodes value on one line, with < > and & left readable.
@@ -93,29 +108,37 @@ func line(value any) []byte {
 
 // SessionStart records that a session was opened.
 func (l Log) SessionStart(cwd string, budget *float64, persistent bool, limit outcome.Limit) {
-	l.write("session_start", fields{"cwd": cwd, "budget": budget, "persistent": persistent}, &limit)
+	_ = l.write("session_start", fields{"cwd": cwd, "budget": budget, "persistent": persistent}, &limit)
 }
 
 // SessionEnd records that a session was closed.
 func (l Log) SessionEnd(cause outcome.Cause, duration float64, transcript string) {
-	l.write("session_end", fields{"cause": cause, "duration": duration, "transcript": transcript}, nil)
+	_ = l.write("session_end", fields{"cause": cause, "duration": duration, "transcript": transcript}, nil)
 }
 
 // Refusal records a call that was not let through.
 func (l Log) Refusal(tool, argument, message string, arguments []byte) {
-	l.write("refusal", fields{
+	arguments = []byte(l.secrets.Mask(string(arguments))) // This comes before the cut, which could halve a secret.
+	_ = l.write("refusal", fields{
 		"tool": tool, "argument": argument, "message": message, "arguments": string(arguments[:min(len(arguments), maxRefused)]),
 	}, nil)
 }
 
 // CommandStart records a command before it is spawned.
-func (l Log) CommandStart(call int64, command, description, cwd string, limit outcome.Limit) {
-	l.write("command_start", fields{"call": call, "command": command, "description": description, "cwd": cwd}, &limit)
+func (l Log) CommandStart(call int64, command, description, cwd string, limit outcome.Limit) error {
+	return l.write("command_start", fields{"call": call, "command": command, "description": description, "cwd": cwd}, &limit)
+}
+
+// Approval records the approver's decision on a command, or on a write to its job.
+func (l Log) Approval(call int64, tool, command, cwd, escalate string, approved bool, reason string) {
+	_ = l.write("approval", fields{
+		"call": call, "tool": tool, "command": command, "cwd": cwd, "escalate": escalate, "approved": &approved, "reason": reason,
+	}, nil)
 }
 
 // NotStarted records that a command could not be spawned.
 func (l Log) NotStarted(call int64, message string) {
-	l.write("command_end", fields{"call": call, "cause": "not_started", "message": message}, nil)
+	_ = l.write("command_end", fields{"call": call, "cause": "not_started", "message": message}, nil)
 }
 
 // CommandEnd records what a call was told.
@@ -132,24 +155,24 @@ func (l Log) JobEnd(call int64, o outcome.Outcome) {
 }
 
 // File records that the host is about to read or write a file.
-func (l Log) File(write bool, path string) {
-	l.write(map[bool]string{false: "file_read", true: "file_write"}[write], fields{"path": path}, nil)
+func (l Log) File(write bool, path string) error {
+	return l.write(map[bool]string{false: "file_read", true: "file_write"}[write], fields{"path": path}, nil)
 }
 
 // JobInput records what was written to a job, which may be a shell.
-func (l Log) JobInput(call int64, job, input string) {
-	l.write("job_input", fields{"call": call, "job": job, "input": input}, nil)
+func (l Log) JobInput(call int64, job, input string) error {
+	return l.write("job_input", fields{"call": call, "job": job, "input": input}, nil)
 }
 
 // HiddenJobInput records only the length, in bytes, of input that may be a passphrase.
-func (l Log) HiddenJobInput(call int64, job string, length int) {
-	l.write("job_input", fields{"call": call, "job": job, "input_bytes": length}, nil)
+func (l Log) HiddenJobInput(call int64, job string, length int) error {
+	return l.write("job_input", fields{"call": call, "job": job, "input_bytes": length}, nil)
 }
 
 func (l Log) end(event string, call int64, o outcome.Outcome) {
-	l.write(event, fields{
+	_ = l.write(event, fields{
 		"call": call, "cause": o.Cause, "exit_code": o.ExitCode, "signal": o.Signal, "duration": o.Duration, "job": o.Job,
-		"killed": named(o.Killed), "sigkill": o.Forced, "survivors": named(o.Survivors),
+		"killed": named(o.Killed), "sigkill": o.Forced, "survivors": named(o.Survivors), "git_changes": o.GitChanges,
 	}, &o.Limit)
 }
 

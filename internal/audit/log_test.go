@@ -48,11 +48,11 @@ func TestLineFormats(t *testing.T) {
 	l.For("s-1").SessionStart("/app", new(600.0), true, none)
 	l.For("s-1").SessionEnd(outcome.Budget, 600, "/t.jsonl")
 	l.Refusal("shell", "cmd", "No.", []byte("\xff"+strings.Repeat("x", 3000)))
-	l.CommandStart(1, "a &&\nb", "why", "/app", cut)
+	_ = l.CommandStart(1, "a &&\nb", "why", "/app", cut)
 	l.NotStarted(1, "No shell.")
 	l.CommandEnd(2, outcome.Outcome{Cause: outcome.Exited, ExitCode: new(0), Duration: 1, Limit: none, Stdout: outcome.Stream{Head: "secret"}})
-	l.JobInput(3, "j", "y\n")
-	l.HiddenJobInput(3, "j", 8)
+	_ = l.JobInput(3, "j", "y\n")
+	_ = l.HiddenJobInput(3, "j", 8)
 	l.JobEnd(3, outcome.Outcome{
 		Cause: outcome.Timeout, Signal: "SIGKILL", Duration: 62, Job: "j", Limit: cut,
 		Ending: outcome.Ending{Killed: curl, Forced: true, Survivors: curl},
@@ -93,7 +93,7 @@ func TestLinesStayWholeWithSeveralWriters(t *testing.T) {
 		wg.Go(func() {
 			l := must(Open(path)) // a descriptor of its own, as another helper has
 			for range each {
-				l.CommandStart(1, command, "", "", outcome.Limit{})
+				_ = l.CommandStart(1, command, "", "", outcome.Limit{})
 			}
 		})
 	}
@@ -138,7 +138,7 @@ func TestLinesWaitInOrderForAStalledDisk(t *testing.T) {
 	must(logQueue.Add(0, func() error { <-thaw; return nil }))
 	const kept = 16
 	for call := range int64(kept + 2) {
-		l.CommandStart(call+1, strings.Repeat("x", logQueue.Limit/kept), "", "", outcome.Limit{})
+		_ = l.CommandStart(call+1, strings.Repeat("x", logQueue.Limit/kept), "", "", outcome.Limit{})
 	}
 	close(thaw)
 	logQueue.Flush(time.Minute)

@@ -2,9 +2,11 @@ package capture
 
 import (
 	"crypto/rand"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"shellhelper/internal/ioqueue"
@@ -57,8 +59,27 @@ func (s *Store) Create(pattern string) (*os.File, error) {
 
 // Close removes the folder.
 func (s *Store) Close() {
-	s.later(0, func() { _ = os.RemoveAll(s.dir) })
+	s.later(0, func() { _ = RemoveFolder(s.dir) })
 	s.disk.Flush(closeWait)
+}
+
+// RemoveFolder also removes the folders in dir that are read-only, as those of Go's module cache are.
+func RemoveFolder(dir string) error {
+	if os.RemoveAll(dir) == nil {
+		return nil
+	}
+	root, err := os.OpenRoot(filepath.Dir(dir))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	_ = fs.WalkDir(root.FS(), filepath.Base(dir), func(path string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() {
+			_ = root.Chmod(path, 0o700)
+		}
+		return nil
+	})
+	return os.RemoveAll(dir)
 }
 
 // later queues work that holds size bytes. The queue has no limit, since streams wait for it.
@@ -74,7 +95,14 @@ func (s *Store) later(size int, work func()) *ioqueue.Task {
 
 func (s *Store) create(pattern string) (*os.File, error) {
 	_ = os.Mkdir(s.dir, 0o700) // each time, since a command may have emptied the temporary folder
-	return os.CreateTemp(s.dir, pattern)
+	// A confined command may have put a link in the folder's place, which must not lead us elsewhere.
+	temp, err := os.OpenRoot(filepath.Dir(s.dir))
+	if err != nil {
+		return nil, err
+	}
+	defer temp.Close()
+	name := filepath.Join(filepath.Base(s.dir), strings.Replace(pattern, "*", strings.ToLower(rand.Text()[:8]), 1))
+	return temp.OpenFile(name, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // makeNewest also adds a file that is not yet listed.

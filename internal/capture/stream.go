@@ -9,6 +9,7 @@ import (
 
 	"shellhelper/internal/digest"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/secret"
 )
 
 const (
@@ -31,13 +32,24 @@ type Stream struct {
 	taken   int64  // bytes that Take has returned
 	partial []byte // the start of a character, held back until it is whole
 	ended   bool
-	divert  io.Writer // takes the output in place of buffer and onData; may be nil
+	filter  *secret.Filter // nil if there is nothing to mask
+	raw     *buffer        // the output before filter, if both are wanted
+	divert  io.Writer      // takes the output in place of buffer and onData; may be nil
+}
+
+// Masking says what is kept out of a stream. The zero value masks nothing.
+type Masking struct {
+	Secrets secret.Set
+	KeepRaw bool // Take also gives the output as it was written
 }
 
 // Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
 // limit bytes, and shows each piece to onData, which must not keep it.
-func Drain(file *os.File, limit int, store *Store, onData func([]byte)) *Stream {
-	s := &Stream{onData: onData, store: store, buffer: buffer{limit: limit, store: store}}
+func Drain(file *os.File, limit int, store *Store, m Masking, onData func([]byte)) *Stream {
+	s := &Stream{onData: onData, store: store, buffer: buffer{limit: limit, store: store}, filter: secret.NewFilter(m.Secrets)}
+	if s.filter != nil && m.KeepRaw {
+		s.raw = &buffer{limit: limit, store: NewStore(0)}
+	}
 	if s.conn, _ = file.SyscallConn(); s.conn != nil {
 		go func() { _ = s.conn.Read(s.readAvailable) }()
 	}
@@ -81,9 +93,21 @@ func (s *Stream) read(fd uintptr) int {
 }
 
 func (s *Stream) accept(data []byte) {
-	if s.divert != nil {
+	switch {
+	case s.divert != nil:
 		_, _ = s.divert.Write(data)
-	} else if len(data) > 0 {
+	case s.filter == nil:
+		s.keep(data)
+	default:
+		if s.raw != nil {
+			s.raw.write(data)
+		}
+		s.keep(s.filter.Write(data))
+	}
+}
+
+func (s *Stream) keep(data []byte) {
+	if len(data) > 0 {
 		s.buffer.write(data)
 		s.onData(data)
 	}
@@ -105,6 +129,13 @@ func (s *Stream) Flush(last bool) {
 		s.accept(s.partial)
 		s.partial, s.ended = nil, true
 	}
+	switch {
+	case s.filter == nil:
+	case last:
+		s.keep(s.filter.Close())
+	default:
+		s.keep(s.filter.Peek())
+	}
 }
 
 // Divert sends what is written from now on to w, and keeps none of it. A nil w ends that.
@@ -120,6 +151,10 @@ func (s *Stream) Take() outcome.Stream {
 	s.mu.Lock()
 	s.taken += s.buffer.total
 	kept, sp := s.buffer.take()
+	if s.raw != nil {
+		raw, _ := s.raw.take()
+		kept.Unmasked = &outcome.Stream{Head: raw.Head, Tail: raw.Tail, Dropped: raw.Dropped}
+	}
 	s.mu.Unlock()
 	if sp != nil {
 		kept.File, kept.FileBytes, kept.FileLost = sp.finish()

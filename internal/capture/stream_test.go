@@ -36,7 +36,7 @@ func newPipe(t *testing.T, limit int, store *Store) *pipe {
 	}
 	t.Cleanup(func() { _, _ = r.Close(), w.Close() })
 	p := &pipe{w: w}
-	p.Stream = Drain(r, limit, store, func(data []byte) { p.shown.Write(data) })
+	p.Stream = Drain(r, limit, store, Masking{}, func(data []byte) { p.shown.Write(data) })
 	return p
 }
 
@@ -174,7 +174,7 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	s := Drain(r, 1000, newStore(t, 5000), func([]byte) {})
+	s := Drain(r, 1000, newStore(t, 5000), Masking{}, func([]byte) {})
 	for range 100_000 { // far more than a pipe holds, so this ends only if the Stream reads unasked
 		must(w.WriteString("0123456789"))
 	}
@@ -186,7 +186,7 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 }
 
 func TestAbsentOutputIsEmpty(t *testing.T) {
-	s := Drain(nil, 10, newStore(t, 10), nil)
+	s := Drain(nil, 10, newStore(t, 10), Masking{}, nil)
 	s.Flush(true)
 	if k := s.Take(); k != (outcome.Stream{}) {
 		t.Errorf("got %+v", k)

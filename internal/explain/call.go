@@ -20,6 +20,8 @@ type Levers struct {
 	Jobs          bool
 	JobTime       float64 // how long a job, or a child left running, may live
 	MaxConcurrent int
+	Escalate      bool
+	Writable      []string // where a sandbox lets commands write
 	Terms         terms.Terms
 }
 
@@ -37,9 +39,9 @@ func Call(o outcome.Outcome, l Levers) []string {
 	notes := Clamped(o.Limit, l)
 	switch {
 	case o.Cause == outcome.Running:
-		return append(notes, started(o, l)...)
+		return slices.Concat(notes, started(o, l), confinement(o, l))
 	case o.Stopped():
-		return slices.Concat(notes, stopped(o, l), nextMove(o, l))
+		return slices.Concat(notes, stopped(o, l), confinement(o, l), nextMove(o, l))
 	case !o.Succeeded():
 		notes = append(notes, exit(o))
 		if !l.Terms.Foreign && slices.ContainsFunc(o.Args, timeoutWord().MatchString) {
@@ -47,7 +49,7 @@ func Call(o outcome.Outcome, l Levers) []string {
 				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
 		}
 	}
-	return slices.Concat(notes, impressions(o, l), leftRunning(o, l))
+	return slices.Concat(notes, impressions(o, l), confinement(o, l), leftRunning(o, l))
 }
 
 // Clamped says so if a limit was cut.
@@ -86,6 +88,7 @@ func stopped(o outcome.Outcome, l Levers) []string {
 		outcome.Timeout:   fmt.Sprintf("Timed out after %s (the %s).", l.Terms.Limit(o.Limit.Seconds), limitName(o.Limit)),
 		outcome.Idle:      fmt.Sprintf("Stopped after %s s with no output (the idle limit).", exact(o.IdleLimit)),
 		outcome.Budget:    fmt.Sprintf("Stopped after %s: the session's time budget ran out.", about(o.Duration)),
+		outcome.Resource:  fmt.Sprintf("Stopped after %s: %s.", about(o.Duration), excess(o.Excess)),
 		outcome.Cancelled: fmt.Sprintf("Cancelled after %s.", about(o.Duration)),
 		outcome.Crashed:   fmt.Sprintf("Crashed after %s: the command's parent process was killed.", about(o.Duration)),
 	}[o.Cause]
@@ -101,7 +104,7 @@ func stopped(o outcome.Outcome, l Levers) []string {
 func lastSeen(o outcome.Outcome) []string {
 	d := o.Diagnosis
 	switch {
-	case o.Cause == outcome.Cancelled || o.Cause == outcome.Crashed:
+	case o.Cause == outcome.Cancelled || o.Cause == outcome.Crashed || o.Cause == outcome.Resource:
 		return nil
 	case d.Verdict.Stuck():
 		return []string{"No work for " + about(d.Quiet) + ": " + obstacle(d) + "."}
@@ -181,6 +184,8 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 		return []string{move + "."}
 	case outcome.Budget:
 		return []string{noUseInMoreTime(l) + noMoreCalls}
+	case outcome.Resource:
+		return []string{fewerWorkers}
 	case outcome.Crashed:
 		return []string{"Other calls are not affected. Do not signal $PPID or processes that you did not start."}
 	}

@@ -65,7 +65,7 @@ func status(o outcome.Outcome) string {
 func Job(o outcome.Outcome, l Levers) []string {
 	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
 	if o.Cause == outcome.Running {
-		return append(notes, condition(o)...)
+		return slices.Concat(notes, condition(o), confinement(o, l))
 	}
 	if o.NotReached {
 		notes = append(notes, "Its shell had not reached the command, so none of that ran.")
@@ -78,7 +78,7 @@ func Job(o outcome.Outcome, l Levers) []string {
 	} else {
 		notes = append(notes, impressions(o, l)...)
 	}
-	if notes = slices.Concat(notes, stacks(o.Stacks), cleanUp(o)); o.KeepsLimit && o.Cause == outcome.Timeout {
+	if notes = slices.Concat(notes, stacks(o.Stacks), cleanUp(o), confinement(o, l)); o.KeepsLimit && o.Cause == outcome.Timeout || o.Cause == outcome.Resource {
 		notes = append(notes, nextMove(o, l)...)
 	}
 	return notes
@@ -96,6 +96,8 @@ func jobState(o outcome.Outcome) string {
 		return "timed out: it was ended at its limit of " + exact(o.Limit.Seconds) + " s"
 	case outcome.Budget:
 		return "was ended" + after + ", when the session's time budget ran out"
+	case outcome.Resource:
+		return "was ended" + after + ": " + excess(o.Excess)
 	case outcome.Crashed:
 		return "crashed" + after + ", when its parent process was killed"
 	default:

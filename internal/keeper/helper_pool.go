@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/capture"
+	"shellhelper/internal/confine"
 	"shellhelper/internal/proc"
 )
 
@@ -26,9 +27,10 @@ const (
 
 // Options configure a Pool.
 type Options struct {
-	Grace     time.Duration  // from SIGTERM to SIGKILL
-	SpareTime time.Duration  // how long a keeper waits for another command; the last one stays
-	Scratch   *capture.Store // keepers remove its folder if the helper is killed
+	Grace     time.Duration    // from SIGTERM to SIGKILL
+	SpareTime time.Duration    // how long a keeper waits for another command; the last one stays
+	Sandbox   *confine.Sandbox // may be nil
+	Scratch   *capture.Store   // keepers remove its folder if the helper is killed
 }
 
 // A Pool runs commands under keepers. It owns wait for the whole process, so a program may have
@@ -40,6 +42,7 @@ type Pool struct {
 	// opening lets one goroutine at a time open descriptors. The kernel makes all others wait while it
 	// grows their table, and each would need a thread to wait in.
 	opening sync.Mutex
+	spawner *handle // starts keepers inside the sandbox; guarded by opening
 	// starting is read-locked by each call that is getting a keeper, and locked by retryAlone.
 	starting      sync.RWMutex
 	failedRetries atomic.Int64
@@ -136,6 +139,10 @@ func (p *Pool) release(k *handle) {
 		_ = k.link.conn.Close()
 		return
 	}
+	if k.unconfined {
+		k.retire()
+		return
+	}
 	p.idle = append(p.idle, k)
 	k.spare = time.AfterFunc(p.options.SpareTime, func() {
 		p.mu.Lock()
@@ -169,6 +176,11 @@ func (p *Pool) discard(k *handle, patience time.Duration) {
 
 // Close ends the keepers. Every tree must be empty.
 func (p *Pool) Close() {
+	p.opening.Lock()
+	if p.spawner != nil {
+		_ = p.spawner.link.conn.Close()
+	}
+	p.opening.Unlock()
 	p.mu.Lock()
 	idle, all := p.idle, slices.Collect(maps.Values(p.alive))
 	p.idle = nil

@@ -1,6 +1,7 @@
 package keeper
 
 import (
+	"context"
 	"io"
 	"os"
 	"strings"
@@ -16,34 +17,41 @@ import (
 // A handle is the helper's hold on one keeper.
 type handle struct {
 	proc.Identity
-	link   *link
-	reaped chan struct{} // closed once the keeper has exited
-	spare  *time.Timer   // runs while the keeper is idle
+	link       *link
+	reaped     chan struct{} // closed once the keeper has exited
+	spare      *time.Timer   // runs while the keeper is idle
+	unconfined bool          // it serves one command outside the sandbox
 	// complaints is the keeper's stderr until it is ready, and nil from then on.
 	complaints *os.File
 }
 
-// spawn starts a keeper in our session, which tells it from any command's process, and in a
-// process group of its own, which a signal to ours does not reach.
-func (p *Pool) spawn() (*handle, *outcome.StartError) {
-	const action = "start a keeper process"
-	program, err := ownProgram()
-	if err != nil {
-		return nil, systemFault(action, err)
-	}
-	k := &handle{reaped: make(chan struct{})}
+// spawnKeeper starts a keeper, inside the sandbox if there is one, unless the command is to be unconfined.
+func (p *Pool) spawnKeeper(ctx context.Context, unconfined bool) (*handle, *outcome.StartError) {
+	return p.spawn(func(k *handle, stderr, socket *os.File) *outcome.StartError {
+		if k.unconfined = unconfined; p.options.Sandbox != nil && !unconfined {
+			return p.forkConfined(ctx, k, stderr, socket)
+		}
+		return p.fork(k, keeperArgv, keeperFiles(stderr.Fd(), socket.Fd()))
+	})
+}
+
+// spawn makes a handle, for which start must start a process with the far ends of its complaints and its link.
+func (p *Pool) spawn(start func(k *handle, stderr, socket *os.File) *outcome.StartError) (k *handle, failure *outcome.StartError) {
+	k = &handle{reaped: make(chan struct{})}
 	socket, stderr, err := k.connect()
 	defer closeFiles(socket, stderr)
-	if err == nil {
-		err = p.fork(k, program, []uintptr{2, 2, stderr.Fd(), socket.Fd(), socket.Fd()})
-	}
 	if err != nil {
-		if closeFiles(k.complaints); k.link != nil {
-			_ = k.link.conn.Close()
-		}
-		return nil, systemFault(action, err)
+		failure = systemFault(startKeeper, err)
+	} else {
+		failure = start(k, stderr, socket)
 	}
-	return k, nil
+	if failure == nil {
+		return k, nil
+	}
+	if closeFiles(k.complaints); k.link != nil {
+		_ = k.link.conn.Close()
+	}
+	return nil, failure
 }
 
 // connect makes k's link and complaints, and returns their other ends. The caller closes all that is not nil.
@@ -65,7 +73,11 @@ func (k *handle) connect() (socket, stderr *os.File, err error) {
 	return socket, stderr, err
 }
 
-func (p *Pool) fork(k *handle, program string, files []uintptr) (err error) {
+func (p *Pool) fork(k *handle, argv []string, files []uintptr) *outcome.StartError {
+	program, err := ownProgram()
+	if err != nil {
+		return systemFault(startKeeper, err)
+	}
 	// No secret goes into a keeper's environment, which its command can read.
 	env := []string{"GOMAXPROCS=1"}
 	for _, name := range []string{proc.PortableSwitch, "GOCOVERDIR"} {
@@ -76,16 +88,18 @@ func (p *Pool) fork(k *handle, program string, files []uintptr) (err error) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	withSignalsUnblocked(func() {
-		k.PID, err = syscall.ForkExec(program, []string{processName, Subcommand}, &syscall.ProcAttr{
-			Env: env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true},
-		})
-	})
-	if err == nil {
-		row, _ := proc.Read(k.PID)
-		k.Start, p.alive[k.PID] = row.Start, k
+	if k.PID, err = forkOwn(program, argv, env, files, &syscall.SysProcAttr{}); err != nil {
+		return systemFault(startKeeper, err)
 	}
-	return err
+	p.register(k)
+	return nil
+}
+
+// register needs mu.
+func (p *Pool) register(k *handle) {
+	row, _ := proc.Read(k.PID)
+	k.Start, p.alive[k.PID] = row.Start, k
+	proc.RankFirstForOOM(k.PID)
 }
 
 // awaitReady waits for a new keeper's first message, or until the link is cut.
@@ -94,8 +108,7 @@ func (k *handle) awaitReady() *outcome.StartError {
 		closeFiles(k.complaints)
 		k.complaints = nil
 	}()
-	var r report
-	if _, err := k.link.receive(&r); err == nil && r.Kind == reportReady {
+	if r, err := k.link.receiveReport(); err == nil && r.Kind == reportReady {
 		return nil
 	}
 	_ = k.complaints.SetReadDeadline(time.Now().Add(killPatience / 10))

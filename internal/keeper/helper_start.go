@@ -24,18 +24,19 @@ type Command struct {
 	Dir  string
 	Env  []string
 	// Script gets the path at which the shell can add its report. It must be gated unless the pool is a Subreaper.
-	Script func(reportTo string) script.Script
-	Limit  time.Duration // the call's; 0 is none
-	Input  bool          // stdin is a pipe, not /dev/null
-	Merge  bool          // one pipe serves both outputs
-	TTY    bool          // a terminal serves all three
+	Script     func(reportTo string) script.Script
+	Limit      time.Duration // the call's; 0 is none
+	Unconfined bool          // it runs outside the sandbox
+	Input      bool          // stdin is a pipe, not /dev/null
+	Merge      bool          // one pipe serves both outputs
+	TTY        bool          // a terminal serves all three
 }
 
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
-	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env}
+	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, unconfined: c.Unconfined}
 	p.starting.RLock()
-	theirs, failure := t.open(c)
+	theirs, failure := t.open(ctx, c)
 	defer closeFiles(theirs[:]...)
 	if failure == nil {
 		failure = t.awaitKeeper(ctx)
@@ -55,7 +56,7 @@ func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError
 }
 
 // open gives t its script, its streams and a keeper. It returns the command's ends of the streams, even when it fails.
-func (t *Tree) open(c Command) (theirs [3]*os.File, failure *outcome.StartError) {
+func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure *outcome.StartError) {
 	t.pool.opening.Lock()
 	defer t.pool.opening.Unlock()
 	if t.script, failure = t.pool.createScriptFile(); failure != nil {
@@ -64,13 +65,16 @@ func (t *Tree) open(c Command) (theirs [3]*os.File, failure *outcome.StartError)
 	if err := t.Streams.open(c, &theirs); err != nil {
 		return theirs, systemFault("open the command's pipes or terminal", err)
 	}
-	return theirs, t.takeKeeper()
+	return theirs, t.takeKeeper(ctx)
 }
 
 // takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
-func (t *Tree) takeKeeper() (failure *outcome.StartError) {
-	if t.keeper = t.pool.takeIdle(); t.keeper == nil {
-		t.keeper, failure = t.pool.spawn()
+func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
+	if t.keeper = nil; !t.unconfined {
+		t.keeper = t.pool.takeIdle()
+	}
+	if t.keeper == nil {
+		t.keeper, failure = t.pool.spawnKeeper(ctx, t.unconfined)
 	}
 	return failure
 }
@@ -86,7 +90,7 @@ func (t *Tree) retryAlone(ctx context.Context, failure *outcome.StartError) *out
 		return failure
 	}
 	p.opening.Lock()
-	failure = t.takeKeeper()
+	failure = t.takeKeeper(ctx)
 	p.opening.Unlock()
 	if failure == nil {
 		failure = t.awaitKeeper(ctx)
@@ -126,13 +130,15 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 		Grace: options.Grace, Scratch: options.Scratch.Dir(),
 	}}, fds...)
 	if err == nil {
-		_, err = link.receive(&r)
+		r, err = link.receiveReport()
 	}
 	wasCut := stop()
 
 	switch {
 	case err == nil && r.Kind == reportStarted:
-		t.shell = r.Shell
+		if !t.pool.subreaper { // Only there is it needed, and only there can no command forge it.
+			t.shell = r.Shell
+		}
 		go t.receiveReports()
 		return nil
 	case err == nil && wasCut:

@@ -2,6 +2,7 @@ package keeper
 
 import (
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -25,11 +26,13 @@ type Tree struct {
 	// both happen together, Empty is closed first.
 	Exited, Empty chan struct{}
 
-	pool   *Pool
-	keeper *handle
-	shell  int // its pid; 0 if the keeper died before it could say
-	env    []string
-	script scriptFile
+	pool       *Pool
+	keeper     *handle
+	shell      int // its pid, where there is no subreaper and the keeper lived to say it
+	unconfined bool
+	mayLeave   atomic.Bool
+	env        []string
+	script     scriptFile
 
 	mu       sync.Mutex // guards the rest
 	status   Status
@@ -37,11 +40,11 @@ type Tree struct {
 	released bool // the keeper is no longer this tree's
 }
 
-// receiveReports records what the keeper says until the tree is empty.
+// receiveReports records what the keeper says until the tree is empty. A report out of turn counts as the keeper's death.
 func (t *Tree) receiveReports() {
-	for {
-		var r report
-		if _, err := t.keeper.link.receive(&r); err != nil {
+	for exited := false; ; exited = true {
+		r, err := t.keeper.link.receiveReport()
+		if err != nil || !(r.Kind == reportExited && !exited || r.Kind == reportEmpty || r.Kind == reportLeft && t.mayLeave.Load()) {
 			t.sweep()
 			return
 		}
@@ -116,6 +119,9 @@ func (t *Tree) Status() Status {
 // NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
 func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
 
+// Usage is void if Released is true after it. See proc.Scope.Usage.
+func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }
+
 // Released reports whether the keeper is done with this tree, and may have another.
 func (t *Tree) Released() bool {
 	t.mu.Lock()
@@ -124,7 +130,8 @@ func (t *Tree) Released() bool {
 }
 
 // End ends the tree and returns once Empty is closed, which takes a bounded time.
-func (t *Tree) End() { t.lastOrder(order{Kind: orderEnd}) }
+// With hurry, the grace is only a moment.
+func (t *Tree) End(hurry bool) { t.lastOrder(order{Kind: orderEnd, Hurry: hurry}) }
 
 // Leave lets the tree go on for lifetime, even after the helper has exited, and reports whether it
 // does. Empty is then closed, as if the tree had ended.
@@ -138,6 +145,7 @@ func (t *Tree) Leave(lifetime time.Duration) bool {
 		})
 	}
 	defer closeAll(input)
+	t.mayLeave.Store(true)
 	t.lastOrder(order{Kind: orderLeave, Lifetime: lifetime}, input...)
 	return t.left
 }

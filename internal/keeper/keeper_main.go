@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/capture"
 )
 
 // Subcommand is the argument with which the program must run Main.
@@ -45,7 +47,6 @@ func Main() error {
 	}
 	hold(unix.Stdin)
 	helper := os.Getppid()
-	setName(processName)
 	k := keeper{
 		link: l, subreaper: becomeSubreaper(),
 		orders: make(chan delivery), stop: make(chan os.Signal, 1), childEnds: make(chan os.Signal, 1),
@@ -62,7 +63,7 @@ func Main() error {
 	k.send(report{Kind: reportReady})
 
 	if linkLost := k.serve(); linkLost && hasDied(helper) || os.Getppid() != helper {
-		return os.RemoveAll(k.scratch)
+		return capture.RemoveFolder(k.scratch)
 	}
 	return nil
 }

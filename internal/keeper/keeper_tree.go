@@ -14,12 +14,16 @@ import (
 // portablePoll is how often a keeper that is no subreaper checks on children left running.
 const portablePoll = 100 * time.Millisecond
 
+// hurriedGrace is for a tree that would use a longer one to take more memory.
+const hurriedGrace = 100 * time.Millisecond
+
 // A keptTree is a running command as its keeper sees it.
 type keptTree struct {
 	keeper      *keeper
 	shell       int
 	scope       *proc.Scope
 	exit        shellExit
+	grace       time.Duration
 	outputs     []int
 	holdsScript bool
 	orders      <-chan delivery  // nil once the keeper goes on alone
@@ -41,12 +45,12 @@ func (k *keeper) keep(o startOrder, fds []int) (fit bool) {
 		k.send(report{Kind: reportFailed, Failure: *failure})
 		return true
 	}
-	t := &keptTree{keeper: k, shell: shell, scope: scopeOf(k.subreaper, os.Getpid(), shell), outputs: outputs, holdsScript: o.HoldScript, orders: k.orders}
+	t := &keptTree{keeper: k, shell: shell, scope: scopeOf(k.subreaper, os.Getpid(), shell), grace: o.Grace, outputs: outputs, holdsScript: o.HoldScript, orders: k.orders}
 	t.scope.Child = shell
 
 	var ending outcome.Ending
 	if mustEnd, signalled := t.watch(); mustEnd {
-		ending = target{scope: t.scope, emptyWithin: t.emptyWithin, group: t.group, outputs: outputs}.end(o.Grace)
+		ending = target{scope: t.scope, emptyWithin: t.emptyWithin, group: t.group, outputs: outputs}.end(t.grace)
 		ending.Crashed = signalled
 	}
 	k.send(report{Kind: reportEmpty, Exit: t.exit, Ending: ending})
@@ -59,6 +63,9 @@ func (t *keptTree) watch() (mustEnd, signalled bool) {
 		select {
 		case d := <-t.orders:
 			if d.Kind != orderLeave {
+				if d.Hurry {
+					t.grace = min(t.grace, hurriedGrace)
+				}
 				return true, false
 			}
 			t.goOnAlone(d.Lifetime)

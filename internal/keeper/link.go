@@ -2,12 +2,16 @@ package keeper
 
 import (
 	"encoding/gob"
+	"errors"
 	"net"
 	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
+
+// maxMessage is far above the largest environment that a program can start with.
+const maxMessage = 64 << 20
 
 // A link carries messages and descriptors over a Unix socket. It uses gob because commands and
 // environments need not be UTF-8. One goroutine may send while another receives.
@@ -17,6 +21,7 @@ type link struct {
 	dec      *gob.Decoder
 	outgoing []int
 	incoming []int
+	budget   int // how many more bytes may be read
 }
 
 // newLink takes over fd.
@@ -42,10 +47,27 @@ func (l *link) send(message any, fds ...int) error {
 
 // receive returns the descriptors that came with the message. The caller closes them.
 func (l *link) receive(message any) ([]int, error) {
+	l.budget = maxMessage
 	err := l.dec.Decode(message)
 	fds := l.incoming
 	l.incoming = nil
 	return fds, err
+}
+
+// receiveReport is for the helper, which wants no descriptors. A confined command can forge what it returns.
+func (l *link) receiveReport() (r report, err error) {
+	fds, err := l.receive(&r)
+	closeAll(fds)
+	return r, err
+}
+
+// receiveByte returns the descriptors of one byte that comes before any message.
+func (l *link) receiveByte() []int {
+	l.budget = 1
+	_, _ = l.Read(make([]byte, 1))
+	fds := l.incoming
+	l.incoming = nil
+	return fds
 }
 
 // Write sends the waiting descriptors with the first byte.
@@ -64,11 +86,15 @@ func (l *link) Write(p []byte) (int, error) {
 
 // Read collects the descriptors that arrive, which package net marks close-on-exec.
 func (l *link) Read(p []byte) (int, error) {
+	if l.budget <= 0 {
+		return 0, errors.New("the message is too long")
+	}
 	var control [64]byte
 	n, size, _, _, err := l.conn.ReadMsgUnix(p, control[:])
 	if err != nil {
 		return 0, err
 	}
+	l.budget -= n
 	messages, _ := unix.ParseSocketControlMessage(control[:size])
 	for i := range messages {
 		fds, _ := unix.ParseUnixRights(&messages[i])

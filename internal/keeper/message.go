@@ -15,6 +15,7 @@ import (
 type order struct {
 	Kind     orderKind
 	Start    startOrder    // for orderStart
+	Hurry    bool          // for orderEnd
 	Lifetime time.Duration // for orderLeave
 }
 

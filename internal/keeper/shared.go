@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -52,4 +53,21 @@ func closeFiles(files ...*os.File) {
 	for _, f := range files {
 		_ = f.Close() // This is harmless on nil and on a second call.
 	}
+}
+
+const startKeeper = "start a keeper process"
+
+var keeperArgv = []string{processName, Subcommand}
+
+// keeperFiles lists the descriptors that a keeper starts with.
+func keeperFiles(complaints, link uintptr) []uintptr { return []uintptr{2, 2, complaints, link, link} }
+
+// forkOwn starts this program in our session, which tells it from any command's process, and in a
+// process group of its own, which a signal to ours does not reach.
+func forkOwn(program string, argv, env []string, files []uintptr, sys *syscall.SysProcAttr) (pid int, err error) {
+	sys.Setpgid = true
+	withSignalsUnblocked(func() {
+		pid, err = syscall.ForkExec(program, argv, &syscall.ProcAttr{Env: env, Files: files, Sys: sys})
+	})
+	return pid, err
 }

@@ -3,6 +3,7 @@ package keeper
 import (
 	"errors"
 	"os"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -16,7 +17,8 @@ func ownProgram() (string, error) { return os.Executable() }
 
 func becomeSubreaper() bool { return false }
 
-func setName(string) {}
+// asSibling is never needed here, where there is no sandbox.
+func asSibling() *syscall.SysProcAttr { return &syscall.SysProcAttr{} }
 
 func resetReservedSignals() {}
 

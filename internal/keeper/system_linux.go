@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"strconv"
+	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -46,7 +47,18 @@ func becomeSubreaper() bool {
 	return os.Getenv(proc.PortableSwitch) == "" && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
 }
 
-func setName(name string) { _ = os.WriteFile("/proc/self/comm", []byte(name), 0) }
+// A process takes its first thread's name, and only init is sure to run on that thread.
+func init() {
+	if name := os.Args[0]; name == processName || name == spawnerName {
+		text, _ := unix.BytePtrFromString(name)
+		if _, _, errno := unix.RawSyscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(text)), 0); errno != 0 {
+			_ = os.WriteFile("/proc/self/comm", []byte(name), 0) // Our own sandbox denies this way, and others deny the first.
+		}
+	}
+}
+
+// asSibling gives a new process the parent of this one.
+func asSibling() *syscall.SysProcAttr { return &syscall.SysProcAttr{Cloneflags: unix.CLONE_PARENT} }
 
 // resetReservedSignals stops ignoring the signals that Go leaves to C libraries, which os/signal cannot reach.
 func resetReservedSignals() {

@@ -13,6 +13,7 @@ const (
 	Budget    Cause = "budget"
 	Cancelled Cause = "cancelled"
 	Crashed   Cause = "crashed"
+	Resource  Cause = "resource"
 	Running   Cause = "running"
 	Closed    Cause = "closed"
 )
@@ -69,9 +70,12 @@ type Outcome struct {
 
 	Stdout, Stderr Stream
 
-	Processes []Process // those that are at work, or were when it was stopped
-	Diagnosis Diagnosis
-	Stacks    []Stack
+	Processes  []Process // those that are at work, or were when it was stopped
+	Excess     Excess
+	Denial     Denial
+	GitChanges []string // the hooks and config files that a confined command changed
+	Diagnosis  Diagnosis
+	Stacks     []Stack
 	Ending
 	NotReached       bool // its shell was still starting up, so none of the command ran
 	Untraced         bool // it was stopped on a system where an orphan can escape

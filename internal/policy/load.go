@@ -58,14 +58,29 @@ func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
 		return fmt.Errorf("cannot read the config file %q: %w", config, err)
 	}
 	err = errors.Join(s.apply(fromFile, "file "+config), s.apply(keywords, "keyword"), s.apply(fromFlags, "flag"))
-	s.applyPreset()
-	if err == nil && s.AnswerWithin > 0 && !s.Jobs {
-		return errors.New("cannot use answer_within with jobs = false: the answer is a job")
+	if s.applyPreset(); config != "" {
+		s.Config = absolute(config)
 	}
-	if err == nil && s.OnTimeout == "background" && !s.Jobs {
-		return errors.New(`cannot use on_timeout = "background" with jobs = false: it must be "kill"`)
+	return cmp.Or(err, s.conflict())
+}
+
+// conflict names settings that cannot go together.
+func (s *Settings) conflict() error {
+	for _, c := range []struct {
+		found bool
+		text  string
+	}{
+		{s.OnTimeout == "background" && !s.Jobs, `on_timeout = "background" with jobs = false: it must be "kill"`},
+		{s.AnswerWithin > 0 && !s.Jobs, "answer_within with jobs = false: the answer is a job"},
+		{s.AuditFailure == "refuse" && s.AuditLog == "", `audit_failure = "refuse" without an audit_log`},
+		{s.Network != "all" && s.Sandbox == "off", "network = " + Show(s.Network) + " without a sandbox"},
+		{s.Network == "loopback" && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
+	} {
+		if c.found {
+			return errors.New("cannot use " + c.text)
+		}
 	}
-	return err
+	return nil
 }
 
 // unpack reads a client's keywords. They travel as URL-safe base64 of a JSON object, which passes

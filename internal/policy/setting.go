@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/user"
 	"path"
 	"path/filepath"
 	"slices"
@@ -163,8 +164,13 @@ func file(field *string, initial string) *Setting {
 
 // absolute also expands ~, which no shell does for a config file or a Python keyword.
 func absolute(name string) string {
-	if rest, found := strings.CutPrefix(name, "~/"); found {
-		home, _ := os.UserHomeDir()
+	if rest, found := strings.CutPrefix(name+"/", "~/"); found {
+		home, err := os.UserHomeDir()
+		if err != nil { // A container often has no HOME.
+			if account, err := user.Current(); err == nil {
+				home = account.HomeDir
+			}
+		}
 		name = filepath.Join(home, rest)
 	}
 	name, _ = filepath.Abs(name)
@@ -189,6 +195,28 @@ func patterns(field *[]string, initial []string) *Setting {
 			items = append(items, item)
 		}
 		return items
+	}
+	return s
+}
+
+// paths takes one path for each use of its flag, since a path may hold a comma or a blank.
+func paths(field *[]string, initial ...string) *Setting {
+	convert := func(value any) ([]string, bool) {
+		items, ok := value.([]any)
+		list := make([]string, len(items))
+		for i, item := range items {
+			name, _ := item.(string)
+			list[i], ok = absolute(name), ok && name != ""
+		}
+		return list, ok
+	}
+	resolved, _ := convert(asItems(initial))
+	s := define(field, resolved, "a list of paths", convert)
+	s.fromFlag = func(text string) any {
+		if text == "" {
+			return []any{}
+		}
+		return []any{text}
 	}
 	return s
 }

@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 )
 
@@ -21,6 +22,10 @@ type Settings struct {
 	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
 	Shell, AuditLog, TranscriptDir                                 string
 	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
+	Sandbox, Network, AuditFailure                                 string
+	Writable, Hidden, Redact                                       []string
+	MaxMemory, MaxProcesses                                        int
+	Approve                                                        bool
 	AnswerWithin                                                   float64
 	KeepJobs                                                       bool
 	Persistent                                                     bool
@@ -31,6 +36,8 @@ type Settings struct {
 	StackDumps                                                     bool
 	EnvDeny, EnvAllow                                              []string
 
+	Config string // the file that settings were read from, or ""
+
 	// All describes each of the above, in the order in which they are documented.
 	All []*Setting
 }
@@ -40,6 +47,12 @@ var providerKeys = []string{
 	"CEREBRAS_API_KEY", "CO_API_KEY", "COHERE_API_KEY", "DASHSCOPE_API_KEY", "DEEPSEEK_API_KEY", "FIREWORKS_API_KEY",
 	"GEMINI_API_KEY", "GOOGLE_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "OPENAI_ADMIN_KEY",
 	"OPENAI_API_KEY", "OPENROUTER_API_KEY", "PERPLEXITY_API_KEY", "TOGETHER_API_KEY", "XAI_API_KEY",
+}
+
+var credentials = []string{
+	"~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.kube", "~/.netrc", "~/.git-credentials", "~/.pypirc", "~/.vault-token",
+	"~/.password-store", "~/.docker/config.json", "~/.config/gcloud", "~/.config/gh", "~/.local/share/keyrings",
+	"~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.claude/.credentials.json", "~/.codex/auth.json",
 }
 
 // Defaults is the one definition of the settings. Flags, file keys and Python keywords all come from it.
@@ -104,12 +117,35 @@ func Defaults() *Settings {
 			named("terminal", "What tty offers. An xterm has a screen, an Enter key, and writes that wait for their answer."),
 		file(&s.AuditLog, "").
 			named("audit_log", "A JSON Lines file that records every command."),
+		choice(&s.AuditFailure, "continue", "refuse").
+			named("audit_failure", "Whether a command runs when its line of the audit log cannot be written."),
+		patterns(&s.Redact, []string{}).
+			named("redact", "Variables whose values are masked in output and in the log."),
+		choice(&s.Sandbox, "off", "workspace", "read-only").
+			named("sandbox", "Where commands may write: anywhere, under writable, or only to a temporary folder."),
+		paths(&s.Writable, ".", "/tmp").
+			named("writable", "The folders that a workspace sandbox may write to."),
+		paths(&s.Hidden, credentials...).
+			named("hidden", "The paths that cannot be read in a sandbox."),
+		choice(&s.Network, "all", "loopback", "none").
+			named("network", "What commands in a sandbox can reach."),
+		count(&s.MaxMemory, 0, 0, 1<<50).
+			named("max_memory", "End a command whose processes together use more bytes than this. 0 is off."),
+		count(&s.MaxProcesses, 0, 0, 1<<22).
+			named("max_processes", "End a command that has more processes than this. 0 is off."),
+		toggle(&s.Approve, false).
+			named("approve", "Ask the host before each command and each write to a job. In Python it takes a function."),
 		file(&s.TranscriptDir, defaultTranscriptDir()).
 			named("transcript_dir", "The folder for the newest 100 transcripts. Empty is off."),
 		toggle(&s.StopOnEOF, false).
 			named("stop_on_eof", "End all commands as soon as stdin ends. The Python client sets it."),
 	}
 	return s
+}
+
+// IsDefault reports whether the operator has left a setting alone.
+func (s *Settings) IsDefault(name string) bool {
+	return slices.ContainsFunc(s.All, func(setting *Setting) bool { return setting.Name == name && setting.Source == "default" })
 }
 
 // Values returns the settings by name.

@@ -25,10 +25,10 @@ type output struct {
 	listeners []*Listener
 }
 
-func (out *output) drain(streams keeper.Streams, began time.Time, limit int, store *capture.Store) {
+func (out *output) drain(streams keeper.Streams, began time.Time, limit int, store *capture.Store, m capture.Masking) {
 	out.began = began
 	drain := func(name string, file *os.File) *capture.Stream {
-		return capture.Drain(file, limit, store, func(data []byte) {
+		return capture.Drain(file, limit, store, m, func(data []byte) {
 			out.last.Store(int64(time.Since(began)))
 			out.mu.Lock()
 			defer out.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 	"io"
 	"time"
 
+	"shellhelper/internal/capture"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/script"
 	"shellhelper/validate"
@@ -38,9 +39,12 @@ type Plan struct {
 	StackDumps    bool
 	Jobs          bool // what outlives the call can be reached as a job
 
-	MaxOutput int
-	Merge     bool
-	Xterm     bool // its terminal, if it has one, has a screen
+	MaxMemory    int64 // 0 is off, like MaxProcesses
+	MaxProcesses int
+	Masking      capture.Masking
+	MaxOutput    int
+	Merge        bool
+	Xterm        bool // its terminal, if it has one, has a screen
 
 	// Session ends when the session does. Its deadline is the session's budget.
 	Session context.Context

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"shellhelper/internal/confine"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 )
@@ -35,7 +36,10 @@ type Run struct {
 	watcher watcher
 	// writing holds an element during a write to the command's input.
 	writing   chan struct{}
-	inputLost chan struct{} // closed if the host fails to give the input that it promised
+	inputLost chan struct{}  // closed if the host fails to give the input that it promised
+	exceeded  chan struct{}  // closed when the tree has gone over a limit on resources
+	excess    outcome.Excess // set before that
+	gitBefore confine.GitState
 	began     time.Time
 	ended     chan struct{} // closed on entering Ended
 
@@ -93,14 +97,14 @@ func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 	var stacks []outcome.Stack
 	switch {
 	case cause == outcome.Exited, cause == outcome.Running: // The second has been left to its keeper.
-	case cause == outcome.Cancelled && !stopped:
+	case cause == outcome.Cancelled && !stopped, cause == outcome.Resource: // A look would let the second grow.
 		_, diagnosis, _ = r.watcher.known()
 	default:
 		if atWork, diagnosis = r.Examine(); r.Plan.StackDumps {
 			stacks = r.dumpStacks()
 		}
 	}
-	r.tree.End()
+	r.tree.End(cause == outcome.Resource)
 	r.watcher.timer.Stop()
 	r.output.finish()
 	o := r.describe(cause)
@@ -142,7 +146,7 @@ func (r *Run) Snapshot() outcome.Outcome {
 func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	r.mu.Lock()
 	o := outcome.Outcome{
-		Command: r.Plan.Command, Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
+		Command: r.Plan.Masking.Secrets.Mask(r.Plan.Command), Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
 		Terminal: r.Plan.TTY, KeepsLimit: r.keepsLimit, Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
 	}
 	r.mu.Unlock()
@@ -154,6 +158,9 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 		return o
 	}
 	o.Ending, o.NotReached = status.Ending, !r.tree.ReachedCommand()
+	if o.GitChanges = r.gitChanges(); cause == outcome.Resource {
+		o.Excess = r.excess
+	}
 	o.Withheld, o.GotKeys = r.Plan.Withheld, r.Plan.TTY && r.wasFed()
 	if cause == outcome.Exited {
 		r.readReport()

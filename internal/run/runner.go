@@ -3,21 +3,25 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os/exec"
 	"sync/atomic"
 	"time"
 
 	"shellhelper/internal/capture"
+	"shellhelper/internal/confine"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/proc"
 	"shellhelper/internal/script"
 )
 
 // A Runner starts runs, and holds what they share. A program has one, because it owns the program's children.
 type Runner struct {
-	pool  *keeper.Pool
-	store *capture.Store
+	pool    *keeper.Pool
+	store   *capture.Store
+	sandbox *confine.Sandbox
 	// Leftovers are children that outlive a call and are no job. They have slots of their own, so
 	// that they cannot keep out the command that would kill them.
 	commands, leftovers slots
@@ -40,13 +44,27 @@ func (s slots) take() bool {
 
 func (s slots) free() { <-s }
 
-// NewRunner starts no process. A keeper retires after spareTime without work. The caller must Close the runner.
-func NewRunner(s *policy.Settings, spareTime time.Duration) *Runner {
-	store := capture.NewStore(int64(s.MaxSpill))
-	return &Runner{
-		pool:  keeper.NewPool(keeper.Options{Grace: policy.Duration(s.KillGrace), SpareTime: spareTime, Scratch: store}),
-		store: store, commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
+// NewRunner starts no process, unless there is a sandbox, whose start ctx can end. A keeper retires
+// after spareTime without work. The caller must Close the runner.
+func NewRunner(ctx context.Context, s *policy.Settings, spareTime time.Duration) (rn *Runner, err error) {
+	if s.MaxMemory > 0 && !proc.ShowsMemory {
+		return nil, errors.New("cannot use max_memory: it needs Linux")
 	}
+	rn = &Runner{
+		store: capture.NewStore(int64(s.MaxSpill)), commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
+	}
+	if s.Sandbox != "off" {
+		rn.sandbox, err = newSandbox(s, rn.store.Dir())
+	}
+	rn.pool = keeper.NewPool(keeper.Options{Grace: policy.Duration(s.KillGrace), SpareTime: spareTime, Scratch: rn.store, Sandbox: rn.sandbox})
+	if err == nil && rn.sandbox != nil {
+		err = rn.pool.EnterSandbox(ctx)
+	}
+	if err != nil {
+		rn.Close()
+		return nil, fmt.Errorf("cannot use sandbox = %q: %w", s.Sandbox, err)
+	}
+	return rn, nil
 }
 
 // Close ends the keepers and removes the saved output. Every run must have ended.
@@ -74,16 +92,20 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 	}
 	r = &Run{
 		Plan: p, runner: rn, slot: rn.commands, limit: p.Limit, began: time.Now(),
-		writing: make(chan struct{}, 1), ended: make(chan struct{}), inputLost: make(chan struct{}),
+		writing: make(chan struct{}, 1), ended: make(chan struct{}), inputLost: make(chan struct{}), exceeded: make(chan struct{}),
 	}
+	r.gitBefore = r.gitState()
 	if failure := r.startTree(ctx); failure != nil {
 		r.release()
 		failure.Alone = rn.Running() == 0
 		return nil, nil, failure
 	}
 	stopOutput = r.Listen(output)
-	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store)
+	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store, p.Masking)
 	r.startWatching()
+	if p.MaxMemory > 0 || p.MaxProcesses > 0 {
+		go r.guardLimits()
+	}
 	r.enter(Attended)
 	return r, stopOutput, nil
 }
@@ -96,7 +118,8 @@ func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
 	p, pool := r.Plan, r.runner.pool
 	c := keeper.Command{
 		Dir: p.Dir, Env: p.Env, Limit: policy.Duration(p.Limit.Seconds), Input: p.Background || p.Input != nil, Merge: p.Merge, TTY: p.TTY,
-		Script: func(string) script.Script { return script.Program(append([]string{"shellhelper"}, p.Program...)) },
+		Unconfined: p.Escalate != "",
+		Script:     func(string) script.Script { return script.Program(append([]string{"shellhelper"}, p.Program...)) },
 	}
 	if p.Program == nil {
 		shell, failure := r.runner.findShell()

@@ -5,6 +5,7 @@ import "shellhelper/internal/outcome"
 // WithOutput adds to o the output that no earlier reply gave.
 func (r *Run) WithOutput(o outcome.Outcome) outcome.Outcome {
 	o.Stdout, o.Stderr = r.takeOutput()
+	o.Denial = r.denial(o)
 	if o.NeedsDigest() {
 		// Both streams share one short text, so a stream that dropped nothing may be cut there too.
 		o.Stdout, o.Stderr = r.output.stdout.WithCopy(o.Stdout), r.output.stderr.WithCopy(o.Stderr)

@@ -58,7 +58,7 @@ func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 func (r *Run) stillRunning() outcome.Outcome {
 	_, diagnosis := r.Examine()
 	o := r.describe(outcome.Running)
-	o.Diagnosis = diagnosis
+	o.Diagnosis, o.GitChanges = diagnosis, r.gitChanges()
 	return o
 }
 
@@ -132,6 +132,8 @@ func (r *Run) await(ctx context.Context, event <-chan struct{}, l limits) outcom
 				continue
 			}
 			cause = outcome.Running
+		case <-r.exceeded:
+			cause = outcome.Resource
 		case <-r.inputLost:
 			cause = outcome.Cancelled
 		case <-late:

@@ -26,7 +26,10 @@ func TestMain(m *testing.M) {
 }
 
 func start(t *testing.T, command string) *Run {
-	runner := NewRunner(policy.Defaults(), time.Minute)
+	runner, err := NewRunner(t.Context(), policy.Defaults(), time.Minute)
+	if err != nil {
+		t.Fatal(err)
+	}
 	t.Cleanup(runner.Close)
 	r, _, failure := runner.Start(t.Context(), Plan{
 		ShellCall: validate.ShellCall{Command: command}, Dir: t.TempDir(), Env: []string{"PATH=" + os.Getenv("PATH")},

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
@@ -132,18 +133,15 @@ func startDir() string {
 
 // CheckFolder returns nil if a command could start in dir.
 func CheckFolder(dir string) *outcome.StartError {
-	answer := make(chan error, 1)
-	go func() {
+	err, inTime := ioqueue.Within(folderPatience, func() error {
 		_, err := os.Stat(dir + "/.")
-		answer <- errors.Unwrap(err)
-	}()
-	select {
-	case err := <-answer:
-		if err != nil {
-			return &outcome.StartError{Fault: outcome.BadFolder, Reason: err.Error()}
-		}
-		return nil
-	case <-time.After(folderPatience):
+		return errors.Unwrap(err)
+	})
+	switch {
+	case !inTime:
 		return &outcome.StartError{Fault: outcome.NoAnswer}
+	case err != nil:
+		return &outcome.StartError{Fault: outcome.BadFolder, Reason: err.Error()}
 	}
+	return nil
 }

@@ -99,7 +99,7 @@ func (s *Session) Adopt(r *run.Run) {
 	s.table.detached.Add(1)
 	s.detached.Go(func() {
 		defer s.table.detached.Done()
-		supervise(func(final outcome.Outcome) { s.Log.JobEnd(r.Plan.Number, final) })
+		supervise(func(final outcome.Outcome) { s.Log.Masking(r.Plan.Masking.Secrets).JobEnd(r.Plan.Number, final) })
 		if r.Job() == "" {
 			r.DiscardOutput()
 		}

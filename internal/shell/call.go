@@ -14,6 +14,7 @@ import (
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/secret"
 	"shellhelper/internal/session"
 	"shellhelper/schema"
 	"shellhelper/validate"
@@ -24,6 +25,7 @@ type Request struct {
 	Tool      string
 	Arguments []byte // as the model sent them
 	Session   string
+	Approver  Approver // must be set if the approve setting is
 	Controls  Controls
 	Pending   Source       // gives the input that Controls.InputSize promises
 	Output    run.Listener // may be nil; never called after the reply
@@ -36,6 +38,8 @@ type call struct {
 	session   *session.Session
 	turn      *session.Turn
 	levers    explain.Levers
+	secrets   secret.Set
+	log       audit.Log // the session's, which masks secrets
 	validator *validate.Validator
 	answerBy  time.Time // from answer_within; zero for none
 	action    string    // what the transcript says of it
@@ -53,12 +57,13 @@ func (e *Engine) Admit(req Request) func(context.Context) Reply {
 	}
 	if c.turn == nil {
 		return func(context.Context) Reply {
-			e.log.Refusal(req.Tool, "session", explain.UnknownSession, withoutInput(req))
+			e.log.Masking(e.inherited).Refusal(req.Tool, "session", explain.UnknownSession, withoutInput(req))
 			return unknownSession()
 		}
 	}
 	if t := c.session.Terms; t.Foreign {
 		c.validator, c.levers.Terms, c.levers.Jobs = e.validator.In(t), t, e.levers.Jobs && !t.NoJobs
+		c.levers.Escalate = false
 	}
 	if within := e.settings.AnswerWithin; within > 0 && c.levers.Jobs {
 		c.answerBy = time.Now().Add(policy.Duration(within))
@@ -76,10 +81,17 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 			reply = Reply{Code: CodeBug, Text: explain.Bug(reason)}
 		}
 	}()
+	c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
 	if c.Tool == schema.ShellJob {
 		return c.shellJob(ctx)
 	}
 	return c.shell(ctx)
+}
+
+// mask keeps more secrets out of the call's reply and its lines of the log.
+func (c *call) mask(secrets secret.Set) {
+	c.secrets = c.secrets.With(secrets)
+	c.log = c.session.Log.Masking(c.secrets)
 }
 
 // handsBackStalls reports whether a stuck command is answered early. That takes a job tool.
@@ -89,11 +101,14 @@ func (c *call) handsBackStalls() bool {
 
 // leave gives up the call's turn. If the session has ended, it adds the handover to the reply.
 func (c *call) leave(reply *Reply) {
+	if reply.Result == nil {
+		reply.Text = c.secrets.Mask(reply.Text)
+	}
 	cause := map[int64]string{CodeRefused: "refused", CodeBug: string(outcome.Crashed)}[reply.Code]
 	if reply.Result != nil {
 		cause = string(reply.Result.Cause)
 	}
-	entry := audit.Entry{Tool: c.Tool, Action: c.action, Cause: cmp.Or(cause, "not_started"), Text: reply.Text}
+	entry := audit.Entry{Tool: c.Tool, Action: c.secrets.Mask(c.action), Cause: cmp.Or(cause, "not_started"), Text: reply.Text}
 	switch handover := c.turn.Leave(entry, reply.Result != nil); {
 	case handover == nil:
 	case reply.Result != nil:
@@ -105,8 +120,8 @@ func (c *call) leave(reply *Reply) {
 
 func (c *call) refuse(r *validate.Refusal) Reply {
 	arguments := withoutInput(c.Request)
-	c.action = audit.Shorten(string(arguments), session.MaxAction)
-	c.session.Log.Refusal(c.Tool, r.Argument, r.Message, arguments)
+	c.action = audit.Shorten(c.secrets.Mask(string(arguments)), session.MaxAction)
+	c.log.Refusal(c.Tool, r.Argument, r.Message, arguments)
 	return refused(r.Argument, r.Message)
 }
 

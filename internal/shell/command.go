@@ -11,7 +11,7 @@ import (
 	"shellhelper/internal/script"
 )
 
-// shell takes a call of the shell tool through its steps: parse, plan, start, wait and report.
+// shell takes a call of the shell tool through its steps: parse, plan, authorize, start, wait and report.
 func (c *call) shell(ctx context.Context) Reply {
 	parsed, refusal := c.validator.Shell(c.Arguments)
 	if refusal == nil {
@@ -26,13 +26,19 @@ func (c *call) shell(ctx context.Context) Reply {
 	queued, reply := c.awaitTurn(ctx, parsed)
 	if reply != nil {
 		if reply.Result == nil {
-			c.session.Log.Refusal(c.Tool, "", reply.Text, c.Arguments)
+			c.log.Refusal(c.Tool, "", reply.Text, c.Arguments)
 		}
 		return *reply
 	}
 	plan := c.plan(parsed)
 
-	c.session.Log.CommandStart(plan.Number, plan.Command, plan.Description, plan.Dir, plan.Limit)
+	if refusal := c.authorize(ctx, &plan); refusal != nil {
+		return *refusal
+	}
+
+	if c.engine.mustRefuse(c.log.CommandStart(plan.Number, plan.Command, plan.Description, plan.Dir, plan.Limit)) {
+		return c.reportNoStart(plan, notStarted(explain.NotLogged))
+	}
 	r, stopOutput, failure := c.engine.runner.Start(ctx, plan, c.Output)
 	if failure != nil {
 		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
@@ -60,7 +66,7 @@ func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.St
 			return notStarted(explain.FolderLost(move.Lost, move.Reason, move.Now))
 		}
 	}
-	if failure.Fault == outcome.TooLarge && c.session.State.RollBack() {
+	if failure.Fault == outcome.TooLarge && plan.Escalate == "" && c.session.State.RollBack() {
 		return notStarted(explain.NotStartedRolledBack)
 	}
 	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {
@@ -70,7 +76,7 @@ func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.St
 }
 
 func (c *call) reportNoStart(plan run.Plan, reply Reply) Reply {
-	c.session.Log.NotStarted(plan.Number, reply.Text)
+	c.log.NotStarted(plan.Number, reply.Text)
 	return reply
 }
 
@@ -82,7 +88,7 @@ func (c *call) nameJob(r *run.Run) string {
 // awaitUntil makes a job of a run that has just started, and waits for it as shell_job would.
 func (c *call) awaitUntil(ctx context.Context, r *run.Run, notes []string) Reply {
 	c.nameJob(r)
-	c.session.Log.CommandEnd(r.Plan.Number, r.Snapshot())
+	c.log.CommandEnd(r.Plan.Number, r.Snapshot())
 	c.session.Adopt(r)
 	c.turn.LeaveQueue()
 	w := c.awaitJob(ctx, r, r.Plan.Until, c.session.Limits.For(r.Plan.Timeout), true)
@@ -102,7 +108,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 	}
 	if o.NotReached && !o.Stopped() {
 		reason := explain.ShellQuit(o)
-		if c.session.State.RollBack() {
+		if plan.Escalate == "" && c.session.State.RollBack() {
 			reason = explain.NotStartedRolledBack
 		}
 		reply := c.reportNoStart(plan, notStarted(reason))
@@ -113,7 +119,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 		o.Job = c.nameJob(r)
 	}
 	notes = append(notes, c.keepState(r, o)...)
-	c.session.Log.CommandEnd(plan.Number, o)
+	c.log.CommandEnd(plan.Number, o)
 	c.session.Adopt(r)
 
 	notes = slices.Concat(explain.Call(o, c.levers), notes)

@@ -36,8 +36,8 @@ func (k Controls) check(tool string, parsed validate.ShellCall) *validate.Refusa
 		return &validate.Refusal{Argument: name, Message: "Refused; nothing ran. " + why}
 	}
 	switch {
-	case tool != schema.Shell && (k.hasInput() || k.Env != nil || k.MaxOutput != nil || k.MergeStreams != nil):
-		return refuse("params", "Of the host's controls, only raw can go with shell_job.")
+	case tool != schema.Shell && (k.hasInput() || k.Env != nil || k.MaxOutput != nil || k.MergeStreams != nil || k.Raw):
+		return refuse("params", "The host's controls go only with shell.")
 	case k.Input != nil && k.InputSize != nil:
 		return refuse("input", "input cannot go with input_size.")
 	case k.hasInput() && (parsed.Background || parsed.TTY):
@@ -52,6 +52,7 @@ func (k Controls) check(tool string, parsed validate.ShellCall) *validate.Refusa
 
 // applyTo changes a plan that was made without the controls.
 func (k Controls) applyTo(plan *run.Plan, pending Source) {
+	plan.Masking.KeepRaw = k.Raw
 	if k.MaxOutput != nil {
 		plan.MaxOutput = *k.MaxOutput
 	}

@@ -11,9 +11,11 @@ import (
 	"time"
 
 	"shellhelper/internal/audit"
+	"shellhelper/internal/confine"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/secret"
 	"shellhelper/internal/session"
 	"shellhelper/schema"
 	"shellhelper/validate"
@@ -31,34 +33,45 @@ var spareTime = 5 * time.Second
 
 // An Engine runs tool calls. A program has one, because it owns the program's children.
 type Engine struct {
-	settings  *policy.Settings
-	levers    explain.Levers
-	validator *validate.Validator
-	log       audit.Log
-	runner    *run.Runner
-	sessions  *session.Table
-	withheld  []string
-	clean     atomic.Bool
-	commands  atomic.Int64
-	jobIDs    atomic.Uint32
+	settings   *policy.Settings
+	levers     explain.Levers
+	validator  *validate.Validator
+	log        audit.Log
+	runner     *run.Runner
+	sessions   *session.Table
+	inherited  secret.Set    // what redact finds in the helper's own variables, withheld ones too
+	unconfined session.Place // what an escalated command starts with
+	withheld   []string
+	clean      atomic.Bool
+	commands   atomic.Int64
+	jobIDs     atomic.Uint32
 }
 
-// New starts no process, unless there is an init_script, which ctx can end. The caller must Close the engine.
+// New starts no process, unless there is a sandbox or an init_script, whose start ctx can end. The caller must Close the engine.
 func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	log, err := audit.Open(settings.AuditLog)
 	if err != nil {
 		return nil, err
 	}
+	runner, err := run.NewRunner(ctx, settings, spareTime)
+	if err != nil {
+		return nil, err
+	}
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(Options(settings)),
-		runner: run.NewRunner(settings, spareTime), sessions: session.NewTable(settings, log),
-		withheld: settings.Withheld(os.Environ()),
+		runner: runner, sessions: session.NewTable(settings, log),
+		withheld: settings.Withheld(os.Environ()), inherited: secret.Find(settings.Redact, os.Environ()),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
-			MaxConcurrent: settings.MaxConcurrent,
+			MaxConcurrent: settings.MaxConcurrent, Escalate: Options(settings).Escalate,
 		},
 	}
 	e.jobIDs.Store(rand.Uint32()) // An id from an earlier helper must name no job of this one.
+	e.unconfined = e.sessions.Find("").State.Place()
+	if sandbox := runner.Sandbox(); sandbox != nil {
+		e.levers.Writable = sandbox.Writable()
+		e.sessions.StartFrom(session.Place{Dir: e.unconfined.Dir, Env: sandbox.Environment(e.unconfined.Env)})
+	}
 	if settings.InitScript != "" {
 		root := e.sessions.Find("")
 		start, err := e.sourceInitScript(ctx, root.State.Place(), root)
@@ -77,6 +90,17 @@ func (e *Engine) Close() {
 	e.runner.Close()
 }
 
+// Sandbox returns nil if there is none.
+func (e *Engine) Sandbox() *confine.Sandbox { return e.runner.Sandbox() }
+
+// secrets returns what is masked for a command that starts in place.
+func (e *Engine) secrets(place session.Place) secret.Set {
+	if len(e.settings.Redact) == 0 {
+		return nil
+	}
+	return secret.Find(e.settings.Redact, place.Environ("", nil)).With(e.inherited)
+}
+
 // MarkClean notes that the host is closing on purpose, and has not died. Only then does keep_jobs apply.
 func (e *Engine) MarkClean() { e.clean.Store(true) }
 
@@ -87,7 +111,7 @@ func Options(s *policy.Settings) schema.Options {
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
 		StallsMakeJobs: s.OnStall == "background" && s.Jobs, Xterm: s.Terminal == "xterm",
-		Persistent: s.Persistent, KeepsAll: s.KeepState == "all",
+		Persistent: s.Persistent, KeepsAll: s.KeepState == "all", Escalate: s.Approve && s.Sandbox != "off",
 	}
 }
 

@@ -78,8 +78,8 @@ func (e *Engine) runFileTask(ctx context.Context, sessionID string, task files.T
 		return "", status, new(notStarted(explain.BudgetSpent))
 	}
 	place := s.State.Place()
-	if task.Path = place.Locate(task.Path); task.Offset == 0 {
-		s.Log.File(task.Write, task.Path)
+	if task.Path = place.Locate(task.Path); task.Offset == 0 && e.mustRefuse(s.Log.File(task.Write, task.Path)) {
+		return "", status, new(notStarted(explain.NotLogged))
 	}
 	argument, _ := json.Marshal(task)
 	plan := run.Plan{

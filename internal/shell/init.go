@@ -8,6 +8,7 @@ import (
 	"os"
 	"strings"
 
+	"shellhelper/internal/capture"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
@@ -28,9 +29,11 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 		ShellCall: validate.ShellCall{Command: script.Source(settings.InitScript)}, Number: e.commands.Add(1),
 		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Keep: script.KeepAll,
 		Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil),
-		StallTime: settings.StallTime, MaxOutput: 2000, Session: owner.Context,
+		StallTime: settings.StallTime, MaxOutput: 2000, Masking: capture.Masking{Secrets: e.inherited}, Session: owner.Context,
 	}
-	e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.Limit)
+	if err := e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.Limit); e.mustRefuse(err) {
+		return from, fmt.Errorf("it cannot be logged: %w", err)
+	}
 	r, _, failure := e.runner.Start(ctx, plan, nil)
 	if failure != nil {
 		e.log.NotStarted(plan.Number, failure.Reason)

@@ -35,6 +35,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	if job == nil {
 		return c.refuse(&validate.Refusal{Argument: "job", Message: explain.UnknownJob(parsed.Job, c.session.Jobs.List())})
 	}
+	c.mask(job.Plan.Masking.Secrets)
 	defer job.Listen(c.Output)()
 
 	var w waited
@@ -44,6 +45,9 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	case "wait":
 		w = c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls())
 	case "write":
+		if refusal := c.authorizeWrite(ctx, job, parsed.Input, limit); refusal != nil {
+			return *refusal
+		}
 		var refusal string
 		if w, refusal = c.write(ctx, job, parsed, limit); refusal != "" {
 			return c.refuse(&validate.Refusal{Argument: "input", Message: refusal})

@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"cmp"
 	"strings"
 
 	"shellhelper/internal/explain"
@@ -90,6 +91,9 @@ func codeFor(cause outcome.Cause) int64 {
 
 func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
+	for i, note := range notes {
+		notes[i] = c.secrets.Mask(note)
+	}
 	dropped := o.Stdout.Dropped + o.Stderr.Dropped
 	r := &Result{
 		CallNotes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
@@ -104,7 +108,9 @@ func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 		r.Signal = &o.Signal
 	}
 	if r.ReturnCode = returnCode(o); c.Controls.Raw {
-		r.StdoutRaw, r.StderrRaw = []byte(o.Stdout.Head+o.Stdout.Tail), []byte(o.Stderr.Head+o.Stderr.Tail)
+		stdout, stderr := cmp.Or(o.Stdout.Unmasked, &o.Stdout), cmp.Or(o.Stderr.Unmasked, &o.Stderr)
+		r.StdoutRaw, r.StderrRaw = []byte(stdout.Head+stdout.Tail), []byte(stderr.Head+stderr.Tail)
+		r.Truncated = r.Truncated || stdout.Dropped+stderr.Dropped > 0
 	}
 	return Reply{Code: code, Text: r.Text, Result: r}
 }
@@ -114,7 +120,7 @@ func returnCode(o outcome.Outcome) *int {
 	switch o.Cause {
 	case outcome.Timeout, outcome.Idle, outcome.Budget:
 		return new(124)
-	case outcome.Cancelled, outcome.Crashed:
+	case outcome.Cancelled, outcome.Crashed, outcome.Resource:
 		return new(125)
 	case outcome.Signalled:
 		return new(128 + keeper.SignalNumber(o.Signal))

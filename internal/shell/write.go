@@ -32,12 +32,6 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	if errors.Is(err, run.ErrNoInput) {
 		return w, explain.NoInput(parsed.Job)
 	}
-	if mode.Secret {
-		c.session.Log.HiddenJobInput(job.Plan.Number, parsed.Job, len(parsed.Input))
-	} else {
-		c.action = strings.TrimSpace(c.action + " " + parsed.Input)
-		c.session.Log.JobInput(job.Plan.Number, parsed.Job, parsed.Input)
-	}
 	switch {
 	case err != nil:
 		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}, inVain: true}, ""

@@ -7,9 +7,10 @@ import contextlib
 import inspect
 import os
 import sys
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Coroutine, Generator, Mapping, Sequence
 from typing import Any
 
+from ._approval import Approver, decide_async
 from ._call import AWAIT_EXIT, Call
 from ._compatibility import text_for_model
 from ._connection import Connection
@@ -22,7 +23,12 @@ from ._sync import OnOutput
 
 
 async def _make_call(
-    connection: Connection, method: str, params: str, on_output: OnOutput | None = None, input: bytes = b""
+    connection: Connection,
+    method: str,
+    params: str,
+    on_output: OnOutput | None = None,
+    input: bytes = b"",
+    approve: Approver | None = None,
 ) -> Call:
     """Returns or raises only once the call is done."""
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
@@ -36,7 +42,7 @@ async def _make_call(
     call = Call(method, params, wake, input)
     try:
         connection.send(call)
-        await _wait(call, woken, on_output)
+        await _wait(connection, call, woken, on_output, approve)
     except BaseException as error:  # The task was cancelled, or a signal handler or on_output raised.
         call.cancelled = True  # This comes first, because Python runs no signal handler before the next call.
         connection.send(call)
@@ -46,16 +52,35 @@ async def _make_call(
     return call
 
 
-async def _wait(call: Call, woken: asyncio.Event, on_output: OnOutput | None) -> None:
+async def _wait(
+    connection: Connection, call: Call, woken: asyncio.Event, on_output: OnOutput | None, approve: Approver | None
+) -> None:
     done = False
     while not done:
         await woken.wait()
         woken.clear()
         done = call.done
+        if approve and (question := call.undecided):
+            await _decide(call, woken, decide_async(approve, question))
+            connection.send(call)
         if on_output:
             for stream, data in call.take_output():
                 if inspect.isawaitable(shown := on_output(stream, data)):
                     await shown
+
+
+async def _decide(call: Call, woken: asyncio.Event, decision: Coroutine[Any, Any, bool | str]) -> None:
+    """Gives up on the approver if the call is answered first, as when its session is closed."""
+    deciding = asyncio.create_task(decision)
+    deciding.add_done_callback(lambda _: woken.set())
+    try:
+        while not (deciding.done() or call.done):
+            await woken.wait()
+            woken.clear()
+        call.decision = deciding.done() and not deciding.cancelled() and deciding.result()
+        woken.set()
+    finally:
+        deciding.cancel()
 
 
 async def _wait_through_cancels(call: Call, woken: asyncio.Event) -> None:
@@ -158,7 +183,9 @@ class _Caller:
     async def _ask(
         self, method: str, params: str = "{}", on_output: OnOutput | None = None, input: bytes = b""
     ) -> dict[str, Any]:
-        return (await _make_call(self._helper.connection(), method, params, on_output, input)).result()
+        return (
+            await _make_call(self._helper.connection(), method, params, on_output, input, self._helper.approve)
+        ).result()
 
 
 class AsyncShell(_Caller):
@@ -170,9 +197,11 @@ class AsyncShell(_Caller):
         launcher: Sequence[str] | None = None,
         install: bool = False,
         ping_timeout: float = 15,
+        approve: Approver | None = None,
         **settings: object,
     ) -> None:
-        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout))
+        settings |= {"approve": True} if approve else {}
+        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout, approve))
 
     async def info(self) -> dict[str, Any]:
         """As Shell.info."""

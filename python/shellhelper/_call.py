@@ -23,6 +23,9 @@ class Call:
         self.cancelled = False  # The caller sets this, and the connection's thread sets the next four.
         self.id = 0
         self.sent = self.cancel_sent = self.done = False
+        self.question: dict[str, Any] | None = None  # The connection's thread sets this, and the caller the next.
+        self.decision: bool | str | None = None
+        self.decision_sent = False
         self._wake = wake
         self._answer: dict[str, Any] | str = ""
         self._output: deque[tuple[str, str]] = deque()
@@ -41,6 +44,16 @@ class Call:
             stream, data = self._output.popleft()
             self._taken += len(data)
             yield stream, data
+
+    def ask(self, question: dict[str, Any]) -> None:
+        """Takes the helper's request for approval. A call gets at most one."""
+        self.question = question
+        self._wake()
+
+    @property
+    def undecided(self) -> dict[str, Any] | None:
+        """The params of a request for approval that waits for the caller."""
+        return self.question["params"] if self.question and self.decision is None and not self.done else None
 
     def finish(self, answer: dict[str, Any] | str) -> None:
         """Takes the helper's response, or the reason why there will be none."""

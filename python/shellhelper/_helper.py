@@ -5,13 +5,18 @@ from __future__ import annotations
 import contextlib
 import weakref
 
+from ._approval import Approver
 from ._connection import Connection
 from ._launch import Launch
 from ._results import ExecutionError
 
 
 class Helper:
-    def __init__(self, launch: Launch, ping_timeout: float) -> None:
+    def __init__(self, launch: Launch, ping_timeout: float, approve: Approver | None) -> None:
+        if approve is not None and not callable(approve):
+            raise TypeError(f"approve must be a function: {approve!r}")
+        # A config file may ask for approval where nobody can give it.
+        self.approve: Approver = approve or (lambda _: False)
         if not 0 < ping_timeout <= 86400:
             raise ValueError(f"ping_timeout must be above 0 and at most 86400 seconds: {ping_timeout!r}")
         self._launch, self._ping_timeout = launch, ping_timeout

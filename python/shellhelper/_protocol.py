@@ -145,6 +145,10 @@ class Protocol:
                     process.send(b'{"jsonrpc":"2.0","method":"cancel","params":{"id":%d}}\n' % call.id)
                 else:
                     self._calls.pop(call.id).finish("Cancelled.")
+            elif call.question and call.decision is not None and not (call.decision_sent or call.cancelled):
+                call.decision_sent = True
+                response = {"jsonrpc": "2.0", "id": call.question["id"], "result": call.decision}
+                process.send(json.dumps(response).encode() + b"\n")
             elif not call.sent and self._ready and call.method != AWAIT_EXIT:
                 call.sent = True
                 # The id comes first, where the helper finds it even in a line that is too long.
@@ -193,6 +197,8 @@ class Protocol:
             self._calls[output["id"]].add_output(output["stream"], output["data"])
         elif message.get("method") == "input":
             self._send_input(process, message["id"], message["params"])
+        elif message.get("method") == "approve":
+            self._calls[message["params"]["id"]].ask(message)
         elif "method" in message:
             pass  # A later protocol may add notifications.
         elif call := self._calls.get(int(message["id"])):  # A ping has no call.

@@ -8,8 +8,10 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ._approval import Approver, decide
 from ._call import Call
 from ._compatibility import text_for_model
+from ._connection import Connection
 from ._files import Path, Reading, os_errors
 from ._helper import Helper
 from ._launch import Launch
@@ -19,12 +21,17 @@ from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 OnOutput = Callable[[str, str], object]
 
 
-def _wait(call: Call, wakeups: queue.SimpleQueue[None], on_output: OnOutput | None) -> None:
+def _wait(
+    connection: Connection, call: Call, wakeups: queue.SimpleQueue[None], on_output: OnOutput | None, approve: Approver
+) -> None:
     """Keep this loop out of its caller's try block. In Python 3.12 and 3.13, a signal at a loop's end escapes that."""
     done = False
     while not done:
         wakeups.get()
         done = call.done
+        if question := call.undecided:
+            call.decision = decide(approve, question)
+            connection.send(call)
         if on_output:
             for stream, data in call.take_output():
                 on_output(stream, data)
@@ -123,7 +130,7 @@ class _Caller:
         call, connection = Call(method, params, partial(wakeups.put, None), input), self._helper.connection()
         try:
             connection.send(call)
-            _wait(call, wakeups, on_output)
+            _wait(connection, call, wakeups, on_output, self._helper.approve)
         except BaseException:  # A signal handler or on_output raised.
             call.cancelled = True  # This comes first, because Python runs no signal handler before the next call.
             connection.send(call)
@@ -138,7 +145,8 @@ class Shell(_Caller):
 
     Other keywords are the settings of docs/settings.md, and `config`. A bad one raises ExecutionError.
     `launcher` is the command that starts the helper somewhere else. With `install`, it only leads there, and
-    the helper is sent through it. A helper that gives no answer for `ping_timeout` seconds is ended.
+    the helper is sent through it. A helper that gives no answer for `ping_timeout` seconds is ended. `approve` is
+    asked before each command and each write to a job.
     """
 
     def __init__(
@@ -147,9 +155,11 @@ class Shell(_Caller):
         launcher: Sequence[str] | None = None,
         install: bool = False,
         ping_timeout: float = 15,
+        approve: Approver | None = None,
         **settings: object,
     ) -> None:
-        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout))
+        settings |= {"approve": True} if approve else {}
+        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout, approve))
         try:
             self.info()
         except BaseException:

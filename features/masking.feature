@@ -1,0 +1,58 @@
+Feature: Masking secrets, and the record
+
+  Background:
+    Given the helper is started with `env DEMO_TOKEN=made-up-12345 SHORT_TOKEN=true OPENAI_API_KEY=sk-made-up`
+    And the settings `--redact '*_token,*_KEY' --audit-log ~/audit`
+
+  Scenario: A value is masked in the result, the stream and the log
+    When the host calls "shell" with `{"arguments": {"command": "echo $DEMO_TOKEN $SHORT_TOKEN; echo made-up-12345 sk-made-up >&2"}, "stream": true}`
+    Then the result has `{"stdout": "[redacted $DEMO_TOKEN] true\n", "stderr": "[redacted $DEMO_TOKEN] [redacted $OPENAI_API_KEY]\n"}`
+    And the text does not say `made-up`
+    And the host is notified of "output" with `{"data": "[redacted $DEMO_TOKEN] true\n"}`
+    When the model calls shell with `{"cmd": "echo made-up-12345"}`
+    Then the check `grep -q redacted ~/audit && ! grep made-up ~/audit` passes
+
+  Scenario: A value that comes in two pieces is in neither reply
+    When the model runs `printf 'a made-up-'; touch half; cat gate; echo 12345` in the background
+    And the file "half" appears
+    And the model reads the job
+    Then the text does not say `made`
+    When the gate is opened
+    And the model waits for the job
+    Then the result has `{"stdout": "…[redacted $DEMO_TOKEN]\n"}`
+
+  Scenario: No cut leaves a part of a value, and the saved file has none
+    Given the settings `--max-output 20`
+    When the model runs `for i in $(seq 100); do printf $DEMO_TOKEN; done`
+    Then the text does not say `made`
+    And the text does not say `2345`
+    And the check `grep -q redacted {{stdout_file}} && ! grep made {{stdout_file}}` passes
+
+  Scenario: Output that ends within a value ends in its mask
+    When the model runs `printf %.11s $DEMO_TOKEN`
+    Then the result has `{"stdout": "[redacted $DEMO_TOKEN]"}`
+
+  Scenario: A call's own variables, and those that a session exported, are masked
+    Given a session "state" with `{"persistent": true}`
+    When the model runs `export NEW_KEY=$(echo other-secret | rev)`
+    And the model runs `echo $NEW_KEY`
+    Then the result has `{"stdout": "[redacted $NEW_KEY]\n"}`
+    When the host calls "shell" with `{"arguments": {"command": "echo $MY_TOKEN"}, "env": {"MY_TOKEN": "from-the-host"}, "raw": true}`
+    Then the result has `{"stdout": "[redacted $MY_TOKEN]\n", "stdout_raw": "ZnJvbS10aGUtaG9zdAo="}`
+
+  Scenario: A transcript is masked
+    Given a session "short" with `{"budget": 2}`
+    When the model runs `echo made-up-12345; sleep 100`
+    Then the check `grep -rq redacted ~/.cache && ! grep -r made-up ~/.cache` passes
+
+  Scenario: With audit_failure = "refuse", nothing runs unlogged
+    Given the settings `--audit-failure refuse`
+    When the model runs `cat >typed` in the background
+    And the operator has run `ln -sf /dev/full ~/audit`
+    And the model writes `hi\n` to the job
+    Then the text says `nothing may run unlogged`
+    When the model runs `touch ran`
+    Then the call cannot start
+    When the host calls "write_file" with `{"path": "ran", "size": 0}`
+    Then the call cannot start
+    And the check `! test -e ran -o -s typed` passes

@@ -1,0 +1,15 @@
+package ioqueue
+
+import "time"
+
+// Within returns what work does, or reports false once limit has passed. The work then goes on unwatched.
+func Within[T any](limit time.Duration, work func() T) (result T, inTime bool) {
+	done := make(chan T, 1)
+	go func() { done <- work() }()
+	select {
+	case result = <-done:
+		return result, true
+	case <-time.After(limit):
+		return result, false
+	}
+}

@@ -1,0 +1,11 @@
+//go:build !linux
+
+package proc
+
+// ShowsMemory says whether Usage can count memory here.
+const ShowsMemory = false
+
+func (Process) ownShare() int64 { return 0 }
+
+// RankFirstForOOM has nothing to do here.
+func RankFirstForOOM(int) {}
