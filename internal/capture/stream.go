@@ -138,6 +138,13 @@ func (s *Stream) Flush(last bool) {
 	}
 }
 
+// Add takes in output that comes from no file.
+func (s *Stream) Add(data []byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.accept(data)
+}
+
 // Divert sends what is written from now on to w, and keeps none of it. A nil w ends that.
 func (s *Stream) Divert(w io.Writer) {
 	s.Flush(false)

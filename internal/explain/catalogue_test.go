@@ -243,6 +243,8 @@ func jobs(l Levers) []message {
 		note("news in a later result", JobNews([]facts{done}, 3)...),
 		note("a list", JobList([]facts{running, done, {Read: true}})...),
 		note("Ctrl-C", Job(facts{Job: id, Cause: outcome.Signalled, Signal: "SIGINT", GotKeys: true}, l)...),
+		note("a terminal that has had keys", Job(facts{Job: id, Cause: outcome.Running, GotKeys: true, Diagnosis: asking}, l)...),
+		note("screens", newScreen, sameScreen, WantsReturn),
 		note("a key spelled out", InputSlip(`\u0003`)...),
 		note("a job's state is not kept", StateNotKept(running, "/app")),
 		note("an empty list", JobList(nil)...),

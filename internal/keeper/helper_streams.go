@@ -6,6 +6,8 @@ import (
 
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/screen"
 )
 
 // Streams are the helper's ends of a command's input and output. They honour deadlines. Stdin is
@@ -20,18 +22,38 @@ type InputMode struct {
 	LineLimit int
 	// Secret means line mode with echo off, which is how programs ask for a passphrase.
 	Secret bool
+	// Keys means that input is read key by key, and Signals that Ctrl-C still sends a signal then.
+	Keys, Signals bool
+	// WantsReturn means raw mode, in which Enter arrives as a carriage return. A line editor, which
+	// keeps signals on, takes a newline as well.
+	WantsReturn bool
 }
 
 // InputMode asks the terminal.
 func (s *Streams) InputMode() (mode InputMode) {
-	if raw, err := s.Stdin.SyscallConn(); err == nil {
-		_ = raw.Control(func(fd uintptr) {
-			if terminal, err := unix.IoctlGetTermios(int(fd), getTermios); err == nil && terminal.Lflag&unix.ICANON != 0 {
-				mode = InputMode{LineLimit: maxTerminalLine, Secret: terminal.Lflag&unix.ECHO == 0}
-			}
-		})
-	}
+	s.withInput(func(fd int) {
+		switch terminal, err := unix.IoctlGetTermios(fd, getTermios); {
+		case err != nil:
+		case terminal.Lflag&unix.ICANON != 0:
+			mode = InputMode{LineLimit: maxTerminalLine, Secret: terminal.Lflag&unix.ECHO == 0}
+		default:
+			signals := terminal.Lflag&unix.ISIG != 0
+			mode = InputMode{Keys: true, Signals: signals, WantsReturn: !signals && terminal.Iflag&unix.ICRNL == 0}
+		}
+	})
 	return mode
+}
+
+// Answer sends the terminal's answer to a query. It never waits: what does not fit is dropped.
+func (s *Streams) Answer(data []byte) {
+	s.withInput(func(fd int) { _, _ = unix.Write(fd, data) })
+}
+
+// withInput does nothing if there is no open input.
+func (s *Streams) withInput(use func(fd int)) {
+	if raw, err := s.Stdin.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) { use(int(fd)) })
+	}
 }
 
 // open makes both ends of the streams. It may leave some open when it fails.
@@ -61,7 +83,7 @@ func (s *Streams) openTerminal(theirs *[3]*os.File) error {
 	}
 	defer master.Close()
 	theirs[0], theirs[1], theirs[2] = terminal, terminal, terminal
-	_ = pty.Setsize(master, &pty.Winsize{Cols: 120, Rows: 40})
+	_ = pty.Setsize(master, &pty.Winsize{Cols: screen.Columns, Rows: screen.Rows})
 	// Package pty leaves the master blocking, where deadlines do nothing.
 	fd, err := unix.FcntlInt(master.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 	_ = syscall.SetNonblock(fd, true)

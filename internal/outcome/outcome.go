@@ -69,6 +69,7 @@ type Outcome struct {
 	BudgetLeft    float64 // 0 without a budget
 
 	Stdout, Stderr Stream
+	Display        *Display // nil unless its terminal has a screen
 
 	Processes  []Process // those that are at work, or were when it was stopped
 	Excess     Excess

@@ -18,6 +18,7 @@ type Listener func(stream string, data []byte)
 // output is a run's two streams, and those who listen to them.
 type output struct {
 	stdout, stderr *capture.Stream
+	display        *display // nil unless the command's terminal has a screen
 	began          time.Time
 	last           atomic.Int64 // when something was last printed, as a time.Duration since began
 
@@ -30,6 +31,9 @@ func (out *output) drain(streams keeper.Streams, began time.Time, limit int, sto
 	drain := func(name string, file *os.File) *capture.Stream {
 		return capture.Drain(file, limit, store, m, func(data []byte) {
 			out.last.Store(int64(time.Since(began)))
+			if out.display != nil {
+				out.display.terminal.Write(data)
+			}
 			out.mu.Lock()
 			defer out.mu.Unlock()
 			for _, listener := range out.listeners {
@@ -42,6 +46,14 @@ func (out *output) drain(streams keeper.Streams, began time.Time, limit int, sto
 
 func (out *output) silence() time.Duration {
 	return time.Since(out.began) - time.Duration(out.last.Load())
+}
+
+// readable returns the stream in which the model reads stdout.
+func (out *output) readable() *capture.Stream {
+	if out.display != nil {
+		return out.display.lines
+	}
+	return out.stdout
 }
 
 // divert sends what is printed from now on to w, and not into the output, until restore is called.
@@ -58,6 +70,7 @@ func (out *output) divert(w io.Writer) (restore func()) {
 func (out *output) finish() {
 	out.stdout.Flush(true)
 	out.stderr.Flush(true)
+	out.display.close()
 }
 
 // Listen shows new output to listener, which may be nil, until stop is called.

@@ -104,6 +104,7 @@ func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 			stacks = r.dumpStacks()
 		}
 	}
+	r.output.keepScreen(cause)
 	r.tree.End(cause == outcome.Resource)
 	r.watcher.timer.Stop()
 	r.output.finish()
@@ -153,6 +154,7 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	if end, limited := r.Plan.Session.Deadline(); limited {
 		o.BudgetLeft = time.Until(end).Seconds()
 	}
+	o.GotKeys = r.Plan.TTY && r.wasFed()
 	status := r.tree.Status()
 	if o.ExitCode, o.Signal = status.ExitCode, status.Signal; cause == outcome.Running {
 		return o
@@ -161,7 +163,7 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	if o.GitChanges = r.gitChanges(); cause == outcome.Resource {
 		o.Excess = r.excess
 	}
-	o.Withheld, o.GotKeys = r.Plan.Withheld, r.Plan.TTY && r.wasFed()
+	o.Withheld = r.Plan.Withheld
 	if cause == outcome.Exited {
 		r.readReport()
 		o.Stages, o.StateTooLarge = r.report.Stages, r.report.tooLarge

@@ -101,6 +101,7 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 		return nil, nil, failure
 	}
 	stopOutput = r.Listen(output)
+	r.openDisplay()
 	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store, p.Masking)
 	r.startWatching()
 	if p.MaxMemory > 0 || p.MaxProcesses > 0 {

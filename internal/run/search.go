@@ -47,7 +47,7 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, stalls bool) E
 	if pattern != nil {
 		signal, stop := r.signalOutput()
 		defer stop()
-		printed, windows, chunk = signal, []*window{{stream: r.output.stdout}, {stream: r.output.stderr}}, make([]byte, searchStep)
+		printed, windows, chunk = signal, []*window{{stream: r.output.readable()}, {stream: r.output.stderr}}, make([]byte, searchStep)
 	}
 	for event := WaitOver; ctx.Err() == nil; {
 		moved := false
@@ -60,6 +60,9 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, stalls bool) E
 		}
 		if moved {
 			continue
+		}
+		if pattern != nil && r.output.screenMatches(ctx, pattern, windows[0].text) {
+			return Matched
 		}
 		if event != WaitOver {
 			return event

@@ -5,6 +5,7 @@ import "shellhelper/internal/outcome"
 // WithOutput adds to o the output that no earlier reply gave.
 func (r *Run) WithOutput(o outcome.Outcome) outcome.Outcome {
 	o.Stdout, o.Stderr = r.takeOutput()
+	o.Display = r.output.display.take()
 	o.Denial = r.denial(o)
 	if o.NeedsDigest() {
 		// Both streams share one short text, so a stream that dropped nothing may be cut there too.
@@ -14,7 +15,10 @@ func (r *Run) WithOutput(o outcome.Outcome) outcome.Outcome {
 }
 
 // DiscardOutput drops the unread output, and closes its spill files.
-func (r *Run) DiscardOutput() { r.takeOutput() }
+func (r *Run) DiscardOutput() {
+	r.takeOutput()
+	r.output.display.take()
+}
 
 func (r *Run) takeOutput() (stdout, stderr outcome.Stream) {
 	r.output.stdout.Flush(false)

@@ -103,7 +103,7 @@ func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, c.levers),
 		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
-	r.Text, r.Notes = explain.Text(o, notes)
+	r.Text, r.Notes = explain.Text(explain.OnScreen(o, notes))
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}

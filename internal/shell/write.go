@@ -20,15 +20,16 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	if mode.LineLimit > 0 && longestLine(parsed.Input) > mode.LineLimit {
 		return w, explain.LineTooLong(mode.LineLimit)
 	}
+	input := job.Prepare(parsed.Input, mode)
 	if parsed.Timeout == nil && parsed.Until == nil {
-		limit = outcome.Limit{Seconds: answerTime}
+		limit = outcome.Limit{Seconds: answerTime + input.Pauses().Seconds()}
 	}
 	ctx, cancel := c.within(ctx, limit)
 	defer cancel()
 	awaitAnswer, stop := job.ExpectAnswer()
 	defer stop()
 
-	written, err := job.Write(ctx, parsed.Input)
+	written, err := job.Write(ctx, input)
 	if errors.Is(err, run.ErrNoInput) {
 		return w, explain.NoInput(parsed.Job)
 	}
@@ -36,10 +37,18 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	case err != nil:
 		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}, inVain: true}, ""
 	case parsed.Until != nil:
-		return c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls()), ""
+		w = c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls())
+	default:
+		w.notes = explain.Clamped(limit, c.levers)
+		event := awaitAnswer(ctx)
+		if w.stalled = event == run.Stalled; event == run.WaitOver && job.Plan.Xterm && parsed.Timeout != nil {
+			w.timedOut, w.inVain = c.waitLimit(limit), true
+		}
 	}
-	awaitAnswer(ctx)
-	return waited{notes: explain.Clamped(limit, c.levers)}, ""
+	if !job.Plan.Xterm && mode.WantsReturn && strings.HasSuffix(parsed.Input, "\n") && job.State() != run.Ended {
+		w.notes = append(w.notes, explain.WantsReturn)
+	}
+	return w, ""
 }
 
 // longestLine counts as a terminal does, where Ctrl-D also hands a line over.
