@@ -74,6 +74,8 @@ def workspace() -> Iterator[Path]:
         threading.Thread(target=peer.serve_forever, daemon=True).start()
         path = f"{Path(sys.executable).parent}:{root}/node_modules/.bin:{os.environ['PATH']}"
         os.environ.update(PATH=path, PEER=f"http://127.0.0.1:{peer.server_port}", no_proxy="127.0.0.1")
+        # The peers' packages bring pytest plugins that take seconds to load.
+        os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
         with (root / "held").open("w") as held:
             fcntl.flock(held, fcntl.LOCK_EX)
             os.environ["HELD"] = held.name
