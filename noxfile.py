@@ -25,6 +25,7 @@ FUZZ_TARGETS = {
     "./internal/script": "FuzzState",
     "./internal/digest": "FuzzDigest",
     "./internal/stack": "FuzzStack",
+    "./internal/screen": "FuzzScreen",
 }
 LEAST_COVERAGE = 97
 COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
