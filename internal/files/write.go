@@ -27,16 +27,17 @@ func write(task Task, in io.Reader) error {
 	if name == "" {
 		return syscall.EISDIR
 	}
-	if task.Parents {
-		if err := os.MkdirAll(dir, 0o777); err != nil {
-			return err
-		}
-	}
 	old, err := os.OpenFile(path, os.O_WRONLY|syscall.O_NONBLOCK, 0)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	defer old.Close()
+	// This comes after the open, which says ENOTDIR where a parent is a file. MkdirAll would say EEXIST.
+	if task.Parents {
+		if err := os.MkdirAll(dir, 0o777); err != nil {
+			return err
+		}
+	}
 	draft, canReplace, err := newDraft(dir, old)
 	if err != nil {
 		return err

@@ -45,6 +45,7 @@ def test_a_large_file_takes_flat_memory(sh):
         (lambda sh: sh.read_file("file", limit=2), errno.EFBIG),
         (lambda sh: sh.read_file("huge"), errno.EFBIG),
         (lambda sh: sh.write_file("missing/x", ""), errno.ENOENT),
+        (lambda sh: sh.write_file("file/x", "", parents=True), errno.ENOTDIR),
         (lambda sh: sh.write_file("file/x/y", "", parents=True), errno.ENOTDIR),
         (lambda sh: sh.write_file(".", ""), errno.EISDIR),
         (lambda sh: sh.write_file("new/", ""), errno.EISDIR),
