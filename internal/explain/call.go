@@ -140,7 +140,7 @@ func leftRunning(o outcome.Outcome, l Levers) []string {
 	case l.JobTime == 0:
 		return []string{"Left running, and now ended: " + list(o.Processes) + "."}
 	}
-	return []string{fmt.Sprintf("Still running: %s. Its output is discarded, and it is ended with this session or after %s s. "+
+	return []string{fmt.Sprintf("Still running: %s. Output that is not redirected is discarded. It is ended with this session or after %s s. "+
 		"To end it sooner, kill its pid.", list(o.Processes), exact(l.JobTime))}
 }
 

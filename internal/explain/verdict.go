@@ -116,7 +116,8 @@ func inBackground(l Levers) string {
 	if l.Jobs {
 		return `run it with "background": true`
 	}
-	return `end the command with " >out.log 2>&1 &" to leave it running`
+	// Without the parentheses, only the last command of a list would be left running.
+	return `leave it running by sending it as "(COMMAND) >out.log 2>&1 &"`
 }
 
 // liveAdvice is for a job that is stuck.
