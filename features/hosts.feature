@@ -10,6 +10,14 @@ Feature: Under another framework's tool
     Then the call is refused
     And the text says `Send "timeout_ms": 1800000 or less`
 
+  Scenario: A command may be 2 MiB long, since a framework may pass on a program's whole argv
+    Given a session "argv" with `{"levers": {"jobs": false}}`
+    When the model runs `echo ok #{{2097143 times x}}`
+    Then the result has `{"stdout": "ok\n"}`
+    When the model runs `echo ok #{{2097144 times x}}`
+    Then the call is refused
+    And the text says `(2 MiB)`
+
   Scenario: A model with no job tool is handed no job
     Given the settings `--on-stall background --stall-time 0.1 --on-timeout background --answer-within 0.1`
     And a session "plain" with `{"levers": {"timeout": null, "jobs": false}, "default_timeout": 2}`

@@ -10,7 +10,11 @@ import (
 	"shellhelper/schema"
 )
 
-const maxText = 1 << 20
+const (
+	maxText = 1 << 20
+	// A framework may pass on a program's whole argv, which Linux usually lets be this long.
+	maxForeignCommand = 2 << 20
+)
 
 // A ShellCall is a valid call of the shell tool.
 type ShellCall struct {
@@ -70,6 +74,10 @@ func (v *Validator) fault(call ShellCall) problem {
 	}
 	size := len(call.Command) + len(call.Args) + len(strings.Join(call.Args, ""))
 	quoted := len(call.Args) > 0 && !v.options.VerbatimArgs
+	most := maxText
+	if v.terms.Foreign {
+		most = maxForeignCommand
+	}
 	switch {
 	case strings.TrimSpace(call.Command) == "":
 		return problem{"command", `"command" is blank. Send the command line to run, as in {"command": "ls -la"}.`}
@@ -79,9 +87,9 @@ func (v *Validator) fault(call ShellCall) problem {
 		return nul("args")
 	case hasNUL(call.Cwd):
 		return problem{"cwd", `"cwd" holds a NUL character, which no folder's name can.`}
-	case size > maxText:
+	case size > most:
 		return problem{"command", fmt.Sprintf(
-			"The command is %d bytes, and the most is %d (1 MiB). Split it over several calls.", size, maxText)}
+			"The command is %d bytes, and the most is %d (%d MiB). Split it over several calls.", size, most, most>>20)}
 	case quoted && len(call.Command) > script.MaxParsed:
 		return problem{"args", `A "command" over 64 KiB cannot take "args". Write those words into "command".`}
 	case quoted:
