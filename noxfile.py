@@ -186,6 +186,13 @@ def remote(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def conformance(session: nox.Session) -> None:
+    """Run the test suites of Deep Agents, Inspect and Pydantic AI on our adapters. As root, it needs setpriv."""
+    install(session, "conformance")
+    session.run("pytest", "python/tests/optional/test_conformance.py", *session.posargs, env=binary(session))
+
+
+@nox.session(default=False)
 def dist(session: nox.Session) -> None:
     """Put the sdist, and each platform's wheel and plain binary, in dist/."""
     session.install("hatchling")

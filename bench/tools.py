@@ -178,7 +178,7 @@ class MiniSweAgent(Tool):
         self.environment = LocalEnvironment(env=quiet)
 
     def run(self, command: str, timeout: float = 60) -> Answer:
-        done = self.environment.execute({"command": command}, timeout=timeout)
+        done = self.environment.execute({"command": command}, timeout=timeout)  # type: ignore[arg-type]
         text = done["output"]
         if len(text) >= 10000:
             text = f"{text[:5000]}\nelided_chars: {len(text) - 10000}\n{text[-5000:]}"

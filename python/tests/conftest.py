@@ -1,3 +1,5 @@
+import asyncio
+import contextlib
 import os
 import subprocess
 
@@ -5,6 +7,9 @@ import pytest
 from support import ROOT, Blocking, Sleeper
 
 from shellhelper import AsyncShell, Shell
+
+# On import, mini-swe-agent would print a banner and load the user's own keys.
+os.environ.update(MSWEA_SILENT_STARTUP="1", MSWEA_GLOBAL_CONFIG_DIR=str(ROOT / "build" / "mini-swe-agent"))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -39,3 +44,21 @@ def sh(client):
 @pytest.fixture
 def sleeper(tmp_path):
     return Sleeper(tmp_path)
+
+
+@pytest.fixture
+def no_telemetry(monkeypatch):
+    import agents  # Not every nox session installs it.
+
+    agents.set_tracing_disabled(True)
+    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
+
+
+@pytest.fixture
+def default_loop():
+    """The frameworks' run_sync takes the thread's default loop, and leaves it open."""
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        asyncio.set_event_loop(loop)
+        yield
+        asyncio.set_event_loop(None)

@@ -1,7 +1,6 @@
 """The examples of docs/integrations.md, run on the real frameworks with a scripted model."""
 
 import asyncio
-import contextlib
 import itertools
 import json
 import re
@@ -21,6 +20,8 @@ from support import code_blocks, eventually
 
 import shellhelper.langchain
 from shellhelper import AsyncShell, Shell
+
+pytestmark = pytest.mark.usefixtures("no_telemetry")
 
 BUILD = {"command": "sleep 2; echo built"}
 REFUSED = [
@@ -91,22 +92,6 @@ def pydantic_model(script):
         return pydantic_ai.messages.ModelResponse([pydantic_ai.messages.ToolCallPart("shell", sent)])
 
     return FunctionModel(respond)
-
-
-@pytest.fixture(autouse=True)
-def no_telemetry(monkeypatch):
-    agents.set_tracing_disabled(True)
-    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
-        monkeypatch.setenv(name, "false")
-
-
-@pytest.fixture
-def default_loop():
-    """The frameworks' run_sync takes the thread's default loop, and leaves it open."""
-    with contextlib.closing(asyncio.new_event_loop()) as loop:
-        asyncio.set_event_loop(loop)
-        yield
-        asyncio.set_event_loop(None)
 
 
 @pytest.mark.usefixtures("default_loop")
