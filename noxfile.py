@@ -17,7 +17,8 @@ RELEASE = "7f77d2d"  # 0.1.0
 PUBLIC_GO_PACKAGES = ["rpc", "schema", "validate"]
 QUICK_FEATURES = ["arguments.feature", "commands.feature"]
 QUICK_PYTHON_TESTS = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
-PLATFORMS = [{"GOOS": system, "GOARCH": cpu} for system in ("linux", "darwin") for cpu in ("amd64", "arm64")]
+SYSTEMS = ["linux", "darwin", "windows"]
+PLATFORMS = [{"GOOS": system, "GOARCH": cpu} for system in SYSTEMS for cpu in ("amd64", "arm64")]
 FUZZ_TARGETS = {
     "./rpc": "FuzzLines",
     "./validate": "FuzzValidator",
@@ -28,6 +29,7 @@ FUZZ_TARGETS = {
     "./internal/screen": "FuzzScreen",
 }
 LEAST_COVERAGE = 97
+WINDOWS_MODULE = "*/shellhelper/_windows.py"
 COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
 BUILD = Path("build").absolute()
 PYTHON_COVERAGE = {"COVERAGE_FILE": str(BUILD / "coverage" / "python" / "data")}
@@ -81,6 +83,7 @@ def lint(session: nox.Session) -> None:
         go(session, "vet", "./...", CGO_ENABLED="0", **platform)
     go(session, "install", GOLANGCI_LINT, GOBIN=session.bin)
     session.run("golangci-lint", "run")
+    session.run("golangci-lint", "run", env={"GOOS": "windows"})
 
 
 @nox.session
@@ -88,6 +91,7 @@ def type_check(session: nox.Session) -> None:
     """Run mypy --strict on the Python source."""
     install(session, "types")
     session.run("mypy")
+    session.run("mypy", "--platform=win32", "python/shellhelper")
 
 
 @nox.session(python=False)
@@ -120,7 +124,8 @@ def python_tests(session: nox.Session) -> None:
 def coverage_report(session: nox.Session) -> None:
     """Fail if the sessions above covered under 97% of Go's statements, or of Python's."""
     install(session, "coverage")
-    session.run("coverage", "report", f"--fail-under={LEAST_COVERAGE}", env=PYTHON_COVERAGE)
+    # The windows session holds that module to the same mark.
+    session.run("coverage", "report", f"--omit={WINDOWS_MODULE}", f"--fail-under={LEAST_COVERAGE}", env=PYTHON_COVERAGE)
     profile = BUILD / "coverage" / "go.txt"
     go(session, "tool", "covdata", "textfmt", "-i=build/coverage/unit,build/coverage/features", f"-o={profile}")
     blocks = [line.split() for line in profile.read_text().splitlines()[1:]]
@@ -193,6 +198,29 @@ def conformance(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def windows(session: nox.Session) -> None:
+    """Install the Windows wheel under Wine, and test it on PowerShell 7. Needs Debian on amd64, and micromamba."""
+    session.install("hatchling")
+    folder, tests = emptied(BUILD / "windows"), Path("python/tests/windows").absolute()
+    session.run("hatchling", "build", "--target=wheel", f"--directory={folder}", env={"GOOS": "windows"})
+    [wheel] = folder.iterdir()
+
+    def python(*args: str, program: str = "venv/Scripts/python.exe") -> None:
+        session.run("python", tests / "wine.py", program, *args)
+
+    with session.chdir(folder):
+        python("-m", "venv", "--system-site-packages", "--without-pip", "venv", program="python")
+        python("-m", "pip", "install", "--quiet", "--no-index", "--no-compile", wheel.name)
+    tools = nox.project.dependency_groups(nox.project.load_toml(), "windows")
+    session.install(f"--target={folder}/venv/Lib/site-packages", *tools)
+    (folder / ".coveragerc").write_text(f"[run]\ninclude = {WINDOWS_MODULE}\npatch = subprocess\ncore = sysmon\n")
+    with session.chdir(folder):
+        python("-m", "coverage", "run", "-m", "pytest", os.path.relpath(tests), *session.posargs)
+        python("-m", "coverage", "combine", "--quiet")
+        python("-m", "coverage", "report", "--show-missing", f"--fail-under={0 if session.posargs else LEAST_COVERAGE}")
+
+
+@nox.session(default=False)
 def dist(session: nox.Session) -> None:
     """Put the sdist, and each platform's wheel and plain binary, in dist/."""
     session.install("hatchling")
@@ -202,9 +230,10 @@ def dist(session: nox.Session) -> None:
         earlier = set(folder.iterdir())
         session.run("hatchling", "build", "--target=wheel", env=platform)
         [wheel] = set(folder.iterdir()) - earlier
-        plain = folder / "shellhelper-{GOOS}-{GOARCH}".format(**platform)
+        suffix = ".exe" if platform["GOOS"] == "windows" else ""
+        plain = folder / "shellhelper-{GOOS}-{GOARCH}{}".format(suffix, **platform)
         with zipfile.ZipFile(wheel) as archive:
-            plain.write_bytes(archive.read("shellhelper/_bin/shellhelper"))
+            plain.write_bytes(archive.read(f"shellhelper/_bin/shellhelper{suffix}"))
         plain.chmod(0o755)
 
 

@@ -13,7 +13,8 @@ from typing import Any
 from shellhelper import Shell
 
 SLOW = {"command": "echo compiling; sleep 2; echo built"}
-STUCK = {"command": "python3 worker.py", "timeout": 30}
+PYTHON = "python" if os.name == "nt" else "python3"
+STUCK = {"command": f"{PYTHON} worker.py", "timeout": 30}
 WORKER = """import queue
 def take_task():
     return queue.Queue().get()
@@ -50,6 +51,7 @@ def main() -> None:
                 reply = sh.call_tool(*call)
                 print(reply.text.rstrip(), end="\n\n")
                 messages.append(reply.text)
+        os.chdir(os.pardir)  # Windows cannot remove a folder that a process is in.
 
 
 if __name__ == "__main__":

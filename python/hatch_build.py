@@ -14,6 +14,8 @@ PLATFORMS = {
     "linux/arm64": "manylinux_2_17_aarch64.musllinux_1_1_aarch64",
     "darwin/amd64": "macosx_12_0_x86_64",
     "darwin/arm64": "macosx_12_0_arm64",
+    "windows/amd64": "win_amd64",
+    "windows/arm64": "win_arm64",
 }
 
 
@@ -29,7 +31,7 @@ class BinaryHook(BuildHookInterface[Any]):
             raise SystemExit(f"shellhelper does not support {target}. It runs on {', '.join(PLATFORMS)}.")
         self._scratch = tempfile.TemporaryDirectory()
         system = target.split("/")[0]
-        binaries = {"shellhelper": system}
+        binaries = {"shellhelper.exe" if system == "windows" else "shellhelper": system}
         if system != "linux":
             binaries["shellhelper-linux"] = "linux"  # This is the one that install=True sends to a container.
         for name, goos in binaries.items():

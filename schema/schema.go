@@ -3,6 +3,7 @@
 package schema
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"strconv"
@@ -32,6 +33,9 @@ type Options struct {
 	KeepsAll         bool // a persistent shell keeps more than its exported variables
 	Xterm            bool // a terminal has a screen and takes keys
 	StallsMakeJobs   bool
+	ShellTitle       string // what the model is told in place of Shell, such as "PowerShell 7.5"
+	Language         string // "" for a POSIX shell, "powershell" from 7.3 on, or "legacy-powershell"
+	NoTerminal       bool   // tty is not offered
 }
 
 // A Tool is a definition that belongs to no provider.
@@ -61,12 +65,14 @@ func shellTool(o Options) Tool {
 	if o.Jobs {
 		properties["background"] = property("boolean", "Return a job at once, for servers and long work. See shell_job.")
 		properties["until"] = property("string", "Start a job, and return once its output matches this regex or timeout passes.")
+	}
+	if o.Jobs && !o.NoTerminal {
 		properties["tty"] = property("boolean", "Give it a terminal. With background, for REPLs and prompts.")
 	}
 	if o.Escalate {
 		properties["escalate"] = property("string", "Why this must run outside the sandbox. The user is asked.")
 	}
-	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
+	description := "Run a command with " + cmp.Or(o.ShellTitle, path.Base(o.Shell)) + " and return its output. " +
 		carriedOver(o) +
 		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
 	if o.StallsMakeJobs {
@@ -83,7 +89,7 @@ func carriedOver(o Options) string {
 	case !o.Persistent:
 		return "Each call gets a fresh shell. "
 	case !o.KeepsAll:
-		return "The working directory and exported variables carry over between calls. "
+		return "The working directory and " + either(o.Language == "", "exported", "$env:") + " variables carry over between calls. "
 	}
 	return "The working directory, variables" + either(strings.HasPrefix(path.Base(o.Shell), "bash"), ", functions", "") +
 		" and aliases carry over, but not set options or traps. "
@@ -99,7 +105,7 @@ func jobTool(o Options) Tool {
 			},
 			"job": property("string", "The job's id. A wait without one returns when any job ends."),
 			"input": property("string",
-				`For write. End a line with \n. \u0004 is Ctrl-D. With tty, \u0003 is Ctrl-C`+
+				`For write. End a line with \n. \u0004 is Ctrl-D`+either(o.NoTerminal, "", `. With tty, \u0003 is Ctrl-C`)+
 					either(o.Xterm, `, \u001b Esc, \u001b[A up, \u001b[B down.`, ".")),
 			"until":   property("string", "For wait and write: return once new output, or a terminal's echo, matches this regex."),
 			"timeout": timeout(o, "For wait and write: seconds to wait. The job keeps running."),

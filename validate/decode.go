@@ -13,11 +13,11 @@ import (
 const maxValues = 100_000
 
 // decode takes an object or its JSON text. Its error completes "The arguments ...".
-func decode(raw []byte) (arguments, error) {
+func decode(raw []byte, e examples) (arguments, error) {
 	raw = bytes.TrimSpace(raw)
 	var text string
 	if bytes.HasPrefix(raw, []byte(`"`)) && json.Unmarshal(raw, &text) == nil {
-		if _, err := scan(raw); err != nil {
+		if _, err := scan(raw, e); err != nil {
 			return nil, err
 		}
 		raw = bytes.TrimSpace([]byte(text))
@@ -25,7 +25,7 @@ func decode(raw []byte) (arguments, error) {
 	if len(raw) == 0 {
 		return arguments{}, nil
 	}
-	keys, err := scan(raw)
+	keys, err := scan(raw, e)
 	if err != nil {
 		return nil, err
 	}
@@ -48,8 +48,8 @@ func decode(raw []byte) (arguments, error) {
 }
 
 // scan finds what encoding/json would silently change or spend much memory on, and counts the top-level keys.
-func scan(raw []byte) (keys int, err error) {
-	errEncoding := errors.New(`hold text that is not valid Unicode (to print a raw byte, use {"command": "printf '\\377'"})`)
+func scan(raw []byte, e examples) (keys int, err error) {
+	errEncoding := errors.New(`hold text that is not valid Unicode (to print a raw byte, use ` + e.printByte + ")")
 	if !utf8.Valid(raw) {
 		return 0, errEncoding
 	}

@@ -40,7 +40,7 @@ func (v *Validator) shell(raw []byte) (ShellCall, *Refusal) {
 	}
 	call := ShellCall{Common: common, Command: args.text("command"), Cwd: args.text("cwd")}
 	if v.options.Jobs {
-		call.Background, call.TTY = args["background"] == true, args["tty"] == true
+		call.Background, call.TTY = args["background"] == true, args["tty"] == true && !v.options.NoTerminal
 		var p problem
 		if call.Until, p = compileUntil(args.text("until")); p.text != "" {
 			return ShellCall{}, refuse(p)
@@ -70,9 +70,10 @@ func (v *Validator) fault(call ShellCall) problem {
 	hasNUL := func(text string) bool { return strings.Contains(text, "\x00") }
 	nul := func(name string) problem {
 		return problem{name, fmt.Sprintf(`%q holds a NUL character, which no shell can take. `+
-			`To print one, use an escape, as in {"command": "printf '\\0'"}.`, name)}
+			`To print one, use an escape, as in %s.`, name, examplesFor(v.options).printNUL)}
 	}
 	size := len(call.Command) + len(call.Args) + len(strings.Join(call.Args, ""))
+	language := script.Language(v.options.Language)
 	quoted := len(call.Args) > 0 && !v.options.VerbatimArgs
 	most := maxText
 	if v.terms.Foreign {
@@ -80,7 +81,7 @@ func (v *Validator) fault(call ShellCall) problem {
 	}
 	switch {
 	case strings.TrimSpace(call.Command) == "":
-		return problem{"command", `"command" is blank. Send the command line to run, as in {"command": "ls -la"}.`}
+		return problem{"command", `"command" is blank. Send the command line to run, as in ` + examplesFor(v.options).command + "."}
 	case hasNUL(call.Command):
 		return nul("command")
 	case slices.ContainsFunc(call.Args, hasNUL):
@@ -93,9 +94,13 @@ func (v *Validator) fault(call ShellCall) problem {
 	case quoted && len(call.Command) > script.MaxParsed:
 		return problem{"args", `A "command" over 64 KiB cannot take "args". Write those words into "command".`}
 	case quoted:
-		if err := script.TakesWords(call.Command); err != nil {
+		if err := language.TakesWords(call.Command); err != nil {
 			return problem{"args", fmt.Sprintf(
 				`"args" are appended as words of the last command, but "command" %v. Write those words into "command".`, err)}
+		}
+		if i := slices.IndexFunc(call.Args, language.Garbles); i >= 0 {
+			return problem{"args", fmt.Sprintf(
+				`This PowerShell cannot pass %s to a program as it is. Write it into "command", or pass it in a file.`, show(call.Args[i]))}
 		}
 	}
 	return problem{}
@@ -107,7 +112,7 @@ func (v *Validator) join(command string, args []string) string {
 	}
 	words := []string{script.TrimEnd(command)}
 	for _, arg := range args {
-		words = append(words, script.Quote(arg))
+		words = append(words, script.Language(v.options.Language).Quote(arg))
 	}
 	return strings.Join(words, " ")
 }

@@ -81,7 +81,7 @@ func refuse(problems ...problem) *Refusal {
 
 // check decodes raw and holds it against the tool's schema.
 func (t *tool) check(raw []byte) (arguments, Common, *Refusal) {
-	args, err := decode(raw)
+	args, err := decode(raw, examplesFor(t.options))
 	if err != nil {
 		return nil, Common{}, refuse(problem{"arguments", fmt.Sprintf(
 			`The arguments %v. Send one JSON object, such as %s. A "timeout" is optional, and is %s.`,
@@ -135,7 +135,7 @@ func (t *tool) example() string {
 	if t.name == schema.ShellJob {
 		return `{"action": "list"}`
 	}
-	return `{"command": "ls -la"}`
+	return examplesFor(t.options).command
 }
 
 func (t *tool) badValue(name string, value any) string {
@@ -146,8 +146,8 @@ func (t *tool) badValue(name string, value any) string {
 		return t.badTimeout(value)
 	}
 	wanted := map[string]string{
-		"command":    `one string, as in {"command": "ls -la"}`,
-		"args":       `a list of strings, as in {"command": "head", "args": ["-n", "5", "notes.txt"]}`,
+		"command":    "one string, as in " + examplesFor(t.options).command,
+		"args":       "a list of strings, as in " + examplesFor(t.options).args,
 		"action":     "one of list, read, wait, write and stop",
 		"background": "true or false",
 		"tty":        "true or false",

@@ -7,13 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
-
-	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/policy"
 	"shellhelper/internal/script"
@@ -31,11 +28,12 @@ func doctor(in invocation) (int, error) {
 	for _, s := range in.settings.All {
 		fmt.Printf("  %s = %s  (%s)\n", s.Name, policy.Show(s.Value()), s.Source)
 	}
-	path, _ := exec.LookPath(in.settings.Shell)
-	fmt.Printf("\nShell: %s\n", cmp.Or(path, in.settings.Shell+" (not found)"))
+	found, _ := script.Find(in.settings.Shell)
+	language := found.Language
+	fmt.Printf("\nShell: %s\n", cmp.Or(found.Path, in.settings.Shell+" (not found)"))
 
 	// The proof must not be cut short by the operator's limits.
-	in.settings.DefaultTimeout, in.settings.IdleTimeout, in.settings.OnTimeout = escapeTime.Seconds()/2, 0, "kill"
+	in.settings.DefaultTimeout, in.settings.IdleTimeout, in.settings.OnTimeout = proofTime.Seconds(), 0, "kill"
 	in.settings.OnStall, in.settings.AnswerWithin, in.settings.Persistent = "wait", 0, false
 	in.settings.Approve, in.settings.ArgsMode = false, "quoted"
 	var decoy string
@@ -52,14 +50,12 @@ func doctor(in invocation) (int, error) {
 		defer engine.Close()
 		containment := engine.Info().Containment
 		fmt.Println("Containment:", containment)
-		command, feat := `(%s &); sleep 20`, "left its session and its parent"
 		if containment == "portable" {
 			fmt.Println("  This is the weaker level: a process that leaves both its session and its parent escapes.")
-			command, feat = `%s; :`, "left its session"
 		}
 		self, _ := os.Executable() // Without it, no command starts, and the check says why.
-		child := script.Quote(self) + " " + escapeSubcommand
-		pid, err := proveCleanUp(ctx, engine, fmt.Sprintf(command, child))
+		command, feat := escapeCommand(language.Call(self)+" "+escapeSubcommand, containment)
+		pid, err := proveCleanUp(ctx, engine, command)
 		if err != nil {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)
 		}
@@ -88,20 +84,10 @@ func proveCleanUp(ctx context.Context, engine *shell.Engine, command string) (pi
 		return 0, errors.New(reply.Text)
 	}
 	// Without a subreaper, it stays a zombie until init collects it.
-	for began := time.Now(); unix.Kill(pid, 0) == nil; time.Sleep(10 * time.Millisecond) {
+	for began := time.Now(); exists(pid); time.Sleep(10 * time.Millisecond) {
 		if time.Since(began) > escapeTime/4 {
 			return 0, fmt.Errorf("the child with pid %d is still there; it exits by itself", pid)
 		}
 	}
 	return pid, nil
-}
-
-// escape is the child of the proof. Not every system has setsid(1).
-func escape() error {
-	if _, err := unix.Setsid(); err != nil {
-		return err
-	}
-	fmt.Println(os.Getpid())
-	time.Sleep(escapeTime)
-	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/mcpserver"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/script"
 	"shellhelper/internal/shell"
 	"shellhelper/rpc"
 	"shellhelper/schema"
@@ -86,9 +87,11 @@ func dispatch(args []string) (int, error) {
 	case attemptSubcommand:
 		return attempt(args[1:]), nil
 	case escapeSubcommand:
-		return 0, escape()
+		return 0, escape(args[1:])
 	case settleSubcommand:
 		return 0, settle(args[1:])
+	case script.StateSubcommand:
+		return 0, script.PrintState(os.Stdout)
 	case "help", "--help", "-h":
 		printHelp(os.Stdout)
 		return 0, nil

@@ -8,9 +8,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode/utf8"
-
-	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
@@ -66,7 +65,7 @@ func exitStatus(reply shell.Reply) int {
 	case r == nil:
 		return exitNotStarted
 	case r.Cause == outcome.Cancelled: // Our reader is gone. withEngine reports a signal.
-		return 128 + int(unix.SIGPIPE)
+		return 128 + int(syscall.SIGPIPE)
 	default:
 		return *r.ReturnCode
 	}

@@ -6,8 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"sync/atomic"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 
 	"shellhelper/internal/audit"
 	"shellhelper/internal/policy"
@@ -24,12 +23,12 @@ func withEngine(settings *policy.Settings, front func(context.Context, *shell.En
 	ctx, stop := context.WithCancel(context.Background())
 	defer stop()
 	// Notify, because commands would inherit signal.Ignore.
-	signal.Notify(make(chan os.Signal, 1), unix.SIGPIPE)
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, unix.SIGTERM, unix.SIGINT, unix.SIGHUP)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
 	var received atomic.Int32
 	go func() {
-		received.Store(int32((<-signals).(unix.Signal)))
+		received.Store(int32((<-signals).(syscall.Signal)))
 		stop()
 	}()
 	go func() {
@@ -46,14 +45,4 @@ func withEngine(settings *policy.Settings, front func(context.Context, *shell.En
 		return 128 + number, err
 	}
 	return status, err
-}
-
-// awaitNoReader returns when stdout has lost its reader, which a write would show only later.
-func awaitNoReader() {
-	stdout := []unix.PollFd{{Fd: 1, Events: unix.POLLHUP}}
-	for stdout[0].Revents&(unix.POLLERR|unix.POLLHUP) == 0 {
-		if _, _ = unix.Poll(stdout, -1); stdout[0].Revents&unix.POLLNVAL != 0 {
-			select {} // macOS cannot poll a terminal
-		}
-	}
 }

@@ -20,8 +20,7 @@ type logFile struct {
 
 // open leaves the present file in place if it fails.
 func (f *logFile) open() error {
-	// O_NONBLOCK turns a FIFO with no reader into an error, where it would be a hang.
-	file, err := os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND|os.O_CREATE|syscall.O_NONBLOCK, 0o600)
+	file, err := openToAppend(f.path)
 	if err != nil {
 		return fmt.Errorf("cannot use audit_log = %q: it must be a file that can be written: %w", f.path, errors.Unwrap(err))
 	}
@@ -65,13 +64,11 @@ func (f *logFile) writeWhole(line []byte) error {
 
 // lock keeps helpers that share the file from taking a line that is being written for a torn one.
 func (f *logFile) lock() (unlock func()) {
-	fd := int(f.file.Fd())
-	for began := time.Now(); time.Since(began) < lockWait; time.Sleep(time.Millisecond) {
-		if !errors.Is(syscall.Flock(fd, syscall.LOCK_EX|syscall.LOCK_NB), syscall.EWOULDBLOCK) {
-			break
-		}
+	fd := f.file.Fd()
+	for began := time.Now(); !tryLock(fd) && time.Since(began) < lockWait; {
+		time.Sleep(time.Millisecond)
 	}
-	return func() { _ = syscall.Flock(fd, syscall.LOCK_UN) }
+	return func() { releaseLock(fd) }
 }
 
 func (f *logFile) size() int64 {

@@ -28,8 +28,9 @@ type Store struct {
 	disk    ioqueue.Queue // runs all that touches the folder
 
 	// Only the tasks of disk use these.
-	used  int64
-	files []*spill // oldest first
+	folder folder
+	used   int64
+	files  []*spill // oldest first
 }
 
 // NewStore creates nothing until a file is needed. A perFile of 0 turns spill files off.
@@ -59,7 +60,12 @@ func (s *Store) Create(pattern string) (*os.File, error) {
 
 // Close removes the folder.
 func (s *Store) Close() {
-	s.later(0, func() { _ = RemoveFolder(s.dir) })
+	s.later(0, func() {
+		for _, sp := range s.files { // Windows cannot remove a file that is open.
+			_ = sp.file.Close()
+		}
+		s.folder.remove(s.dir)
+	})
 	s.disk.Flush(closeWait)
 }
 
@@ -94,7 +100,7 @@ func (s *Store) later(size int, work func()) *ioqueue.Task {
 // The methods below run only as tasks of disk.
 
 func (s *Store) create(pattern string) (*os.File, error) {
-	_ = os.Mkdir(s.dir, 0o700) // each time, since a command may have emptied the temporary folder
+	s.folder.make(s.dir) // each time, since a command may have emptied the temporary folder
 	// A confined command may have put a link in the folder's place, which must not lead us elsewhere.
 	temp, err := os.OpenRoot(filepath.Dir(s.dir))
 	if err != nil {

@@ -50,7 +50,7 @@ func Drain(file *os.File, limit int, store *Store, m Masking, onData func([]byte
 	if s.filter != nil && m.KeepRaw {
 		s.raw = &buffer{limit: limit, store: NewStore(0)}
 	}
-	if s.conn, _ = file.SyscallConn(); s.conn != nil {
+	if s.conn = rawConn(file); s.conn != nil {
 		go func() { _ = s.conn.Read(s.readAvailable) }()
 	}
 	return s
@@ -80,7 +80,7 @@ func (s *Stream) read(fd uintptr) int {
 	chunk := chunks.Get().(*[chunkSize]byte)
 	defer chunks.Put(chunk)
 	held := copy(chunk[:], s.partial)
-	n, err := syscall.Read(int(fd), chunk[held:])
+	n, err := readNow(fd, chunk[held:])
 	if n <= 0 {
 		s.ended = !errors.Is(err, syscall.EAGAIN) // a terminal ends with EIO
 		return 0

@@ -22,6 +22,8 @@ type Levers struct {
 	MaxConcurrent int
 	Escalate      bool
 	Writable      []string // where a sandbox lets commands write
+	PowerShell    bool
+	NoTerminal    bool // the tool has no tty
 	Terms         terms.Terms
 }
 
@@ -177,7 +179,7 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 		if o.Diagnosis.Verdict.Stuck() {
 			return []string{stuckAdvice(o.Diagnosis, l)}
 		}
-		move := noUseInMoreTime(l) + "Make the command print its progress (a verbose flag, no pipe into tail)"
+		move := noUseInMoreTime(l) + "Make the command print its progress (a verbose flag, no pipe into " + wordsFor(l.PowerShell).lastLines + ")"
 		if l.Jobs {
 			move += `, or run it with "background": true, where silence is allowed`
 		}

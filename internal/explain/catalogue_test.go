@@ -249,7 +249,7 @@ func jobs(l Levers) []message {
 		note("a job's state is not kept", StateNotKept(running, "/app")),
 		note("an empty list", JobList(nil)...),
 		{"no such job", UnknownJob("1234", []facts{running})},
-		{"no input to write to", NoInput(id)},
+		{"no input to write to", NoInput(id, Levers{})},
 		{"a line too long for a terminal", LineTooLong(4095)},
 		note("a short write", ShortWrite(65536, 100_000)),
 	}

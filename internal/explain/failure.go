@@ -58,8 +58,8 @@ func FolderLost(lost, reason, now string) string {
 
 // ShellQuit says that a shell ended by itself before it reached its command.
 func ShellQuit(o outcome.Outcome) string {
-	return notStarted + "The shell ended with " + status(o) + " before it reached the command, as a start-up file such as " +
-		"$BASH_ENV can make it. No argument changes that, so tell the user."
+	return notStarted + "The shell ended with " + status(o) + " before it reached the command, as " +
+		wordsFor(o.PowerShell).startUpFile + " can make it. No argument changes that, so tell the user."
 }
 
 // Queued says that a call waited for the earlier ones of a persistent session, if that took long enough to notice.

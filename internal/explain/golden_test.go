@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"shellhelper/internal/outcome"
 	"shellhelper/schema"
 	"shellhelper/validate"
 )
@@ -51,12 +52,40 @@ func underOtherOptions(l Levers) []message {
 	}
 }
 
+// onWindows holds each message that differs there, under PowerShell.
+func onWindows(l Levers) (all []message) {
+	l.PowerShell, l.NoTerminal = true, true
+	v := validate.New(schema.Options{MaxTimeout: l.Ceiling, Jobs: true, Language: "legacy-powershell", NoTerminal: true})
+	for _, arguments := range []string{
+		`{}`, `{"command": "a", "args": "b"}`, `{"command": "\u0000"}`, `{"command": "\ud800"}`, `{"command": "a", "tty": true}`,
+		`{"command": "a # b", "args": ["c"]}`, `{"command": "git", "args": ["a\"b"]}`,
+	} {
+		all = append(all, message{arguments, refuse(v, arguments).Message})
+	}
+	printed := func(text string) facts {
+		return facts{PowerShell: true, Stdout: outcome.Stream{Head: text, Bytes: int64(len(text))}}
+	}
+	cut := facts{PowerShell: true, Stdout: outcome.Stream{Head: "1\n", Tail: "9\n", Bytes: 18, Dropped: 14, File: `C:\out`, FileBytes: 18}}
+	return append(all,
+		call("cut output", exited(0, cut), l),
+		call("another encoding", exited(0, printed("one caf\xe9 in a line of text\n")), l),
+		call("binary output", exited(0, printed(strings.Repeat("\x01", 20))), l),
+		call("a prompt", exited(1, printed("PowerShell is in NonInteractive mode.")), l),
+		call("deaf to Ctrl-C", stoppedBy(outcome.Idle, facts{Ending: outcome.Ending{Terminated: true}}), l),
+		message{"no input to write to", NoInput("job-1", l)},
+		message{"a shell that quit", ShellQuit(exited(1, printed("")))},
+		note("state that was not kept", StateNotKept(exited(1, printed("")), `C:\work`)),
+		note("with jobs off", inBackground(Levers{PowerShell: true})),
+	)
+}
+
 func TestGolden(t *testing.T) {
 	for name, got := range map[string]string{
 		"exits":     render(exits, jobsOff),
 		"timeouts":  render(timeouts, jobsOff),
 		"dead-ends": render(deadEnds, jobsOff, unlimited),
 		"failures":  render(failures, jobsOff),
+		"windows":   render(onWindows),
 		"jobs":      render(jobs),
 		"refusals":  render(refusals, jobsOff) + "\n" + render(underOtherOptions),
 	} {

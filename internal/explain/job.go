@@ -170,9 +170,13 @@ const (
 const NoMatch = `"until" did not match. It looks only at output that no earlier reply gave.`
 
 // NoInput refuses a write to a job that cannot take one.
-func NoInput(job string) string {
+func NoInput(job string, l Levers) string {
+	prompt := `, and with "tty": true for a prompt`
+	if l.NoTerminal {
+		prompt = ""
+	}
 	return "Nothing was written: job " + job + ` has ended or has no open input. ` +
-		`To give a command input, start it with "background": true, and with "tty": true for a prompt.`
+		`To give a command input, start it with "background": true` + prompt + "."
 }
 
 // LineTooLong refuses a write that a terminal would cut.

@@ -25,6 +25,7 @@ const (
 type view struct {
 	name   string
 	stream outcome.Stream
+	words  words
 
 	text      string
 	remarks   []string // ours, in text
@@ -69,13 +70,13 @@ func (v *view) show(room int) {
 		v.showDigest(d, room)
 	}
 	if v.notUTF8 {
-		v.remark("%s is not UTF-8, so \uFFFD stands for some bytes. If it has another encoding, pipe it through iconv -f NAME -t UTF-8.", v.name)
+		v.remark("%s is not UTF-8, so \uFFFD stands for some bytes. If it has another encoding, %s.", v.name, v.words.recode)
 	}
 }
 
 // showBinary leaves out the noise, and keeps any lines of text that come before and after it.
 func (v *view) showBinary(d *outcome.Digest) {
-	const advice = "To look at it, pipe it through xxd, strings or file -."
+	advice := "To look at it, " + v.words.showBytes + "."
 	s := v.stream
 	if head, tail := Clean(s.Head), Clean(s.Tail); len(head)+len(tail) <= 2*binaryEdge {
 		v.showEnds(&outcome.Digest{Size: int64(len(head)+len(tail)) + s.Dropped}, head, tail)
@@ -207,11 +208,11 @@ func (v *view) whereSaved() string {
 	s := v.stream
 	switch file := cmp.Or(s.File, s.Copy); {
 	case s.FileBytes == s.Bytes:
-		return "All of it is in " + file + " (search it with grep or sed)."
+		return "All of it is in " + file + " (search it with " + v.words.search + ")."
 	case file != "":
-		return fmt.Sprintf("The first %d bytes are in %s (search it with grep or sed).", s.FileBytes, file)
+		return fmt.Sprintf("The first %d bytes are in %s (search it with %s).", s.FileBytes, file, v.words.search)
 	case s.FileLost:
-		return "They could not be saved to a file. To see them, filter the output with grep or sed."
+		return "They could not be saved to a file. To see them, filter the output with " + v.words.search + "."
 	}
 	return "To see them, redirect the output to a file or filter it."
 }

@@ -62,6 +62,9 @@ func cleanUp(o outcome.Outcome) (notes []string) {
 	if o.Forced {
 		notes = append(notes, "SIGTERM was not enough, so SIGKILL was needed: locks may be stale and files half written.")
 	}
+	if o.Terminated {
+		notes = append(notes, "Ctrl-C was not enough, so its processes were terminated: locks may be stale and files half written.")
+	}
 	switch {
 	case len(o.Survivors) > 0:
 		notes = append(notes, "These could not be killed and are still there: "+list(o.Survivors)+".")

@@ -23,14 +23,14 @@ type slip struct {
 }
 
 var wantsTerminal = lazy(`(?i)not a (tty|terminal)|/dev/tty|inappropriate ioctl|terminal is required|no tty|requires? a (tty|terminal)|` +
-	`(must|needs to) be (run (from|in) )?a (tty|terminal)|error opening terminal|incorrect passphrase|EOF when reading a line`)
+	`(must|needs to) be (run (from|in) )?a (tty|terminal)|error opening terminal|incorrect passphrase|EOF when reading a line|is in NonInteractive mode`)
 
 // slips are looked for after a failure.
 var slips = []slip{
 	{lazy(`&(amp|lt|gt|quot|apos|#\d+);`), lazy(`\b(amp|lt|gt|quot|apos): (command )?not found|(?i:syntax error)`), nil, "The command holds HTML entities. Send the characters themselves, such as && for &amp;&amp; and > for &gt;."},
 	{lazy(`^\s*\[\s*["'][^\n]*["']\s*\]\s*$`), lazy(`not found|No such file`), nil, "The command is a list written as a string. Send one command line, such as: echo hi"},
-	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && l.Jobs }, `It may have wanted a terminal. To give it one and answer it, send "tty": true, "background": true.`},
-	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && !l.Jobs }, "It may have wanted a terminal, and there is none. Use a flag or a file that gives it the answer."},
+	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && l.Jobs && !l.NoTerminal }, `It may have wanted a terminal. To give it one and answer it, send "tty": true, "background": true.`},
+	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && (!l.Jobs || l.NoTerminal) }, "It may have wanted a terminal, and there is none. Use a flag or a file that gives it the answer."},
 }
 
 // spelledKey matches input that is only the spelling of a control key, or that ends in the spelling of a newline.
@@ -58,7 +58,8 @@ func impressions(o outcome.Outcome, l Levers) []string {
 		}
 	}
 	wanted := func(name string) bool {
-		return strings.Contains(output, name) || strings.Contains(o.Command, "$"+name) || strings.Contains(o.Command, "${"+name)
+		return strings.Contains(output, name) || strings.Contains(o.Command, "$"+name) || strings.Contains(o.Command, "${"+name) ||
+			o.PowerShell && strings.Contains(strings.ToUpper(o.Command), "ENV:"+strings.ToUpper(name))
 	}
 	if i := slices.IndexFunc(o.Withheld, wanted); i >= 0 {
 		notes = append(notes, fmt.Sprintf("%.80s is set for the agent, but withheld from commands. If this needs it, tell the user.", o.Withheld[i]))

@@ -16,7 +16,7 @@ func StateNotKept(o outcome.Outcome, dir string) string {
 	case o.StateTooLarge:
 		return text + ": the shell's state is over 16 MiB."
 	case o.Cause == outcome.Exited:
-		return text + ": a shell cannot pass on its changes after exec, or after exit under its own EXIT trap."
+		return text + ": " + wordsFor(o.PowerShell).stateLost + "."
 	}
 	return text + "."
 }

@@ -30,7 +30,7 @@ func Text(o outcome.Outcome, notes []string) (string, []string) {
 		text = endLine(text) + "[stderr]\n" + stderr.text
 	}
 	if stdout.hidesText || stderr.hidesText {
-		notes = slices.Concat([]string{"Text before a carriage return is not shown. To see it, pipe the output through cat -v."}, notes)
+		notes = slices.Concat([]string{"Text before a carriage return is not shown. To see it, " + stdout.words.showControls + "."}, notes)
 	}
 	switch {
 	case len(notes) > 0:
@@ -56,7 +56,8 @@ func WithOutput(o outcome.Outcome, reason string) string {
 
 // showStreams shows both streams. Those of a digest share what notesSize leaves of digestLimit.
 func showStreams(o outcome.Outcome, notesSize int) (stdout, stderr *view) {
-	stdout, stderr = &view{name: "stdout", stream: o.Stdout}, &view{name: "stderr", stream: o.Stderr}
+	w := wordsFor(o.PowerShell)
+	stdout, stderr = &view{name: "stdout", stream: o.Stdout, words: w}, &view{name: "stderr", stream: o.Stderr, words: w}
 	if !o.NeedsDigest() {
 		stdout.show(noLimit)
 		stderr.show(noLimit)

@@ -116,8 +116,7 @@ func inBackground(l Levers) string {
 	if l.Jobs {
 		return `run it with "background": true`
 	}
-	// Without the parentheses, only the last command of a list would be left running.
-	return `leave it running by sending it as "(COMMAND) >out.log 2>&1 &"`
+	return wordsFor(l.PowerShell).leaveRunning
 }
 
 // liveAdvice is for a job that is stuck.

@@ -5,12 +5,9 @@ package files
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"syscall"
-
-	"golang.org/x/sys/unix"
 )
 
 // Subcommand is the argument with which the program must run Main.
@@ -52,7 +49,7 @@ func Main(argument string) error {
 		status.Identity, err = read(task, os.Stdout)
 	}
 	if errno, known := errors.AsType[syscall.Errno](err); known {
-		status.Errno = unix.ErrnoName(errno)
+		status.Errno = errnoName(errno, task.Path)
 	} else if err != nil {
 		status.Errno = "EIO"
 	}
@@ -77,8 +74,7 @@ func read(task Task, out io.Writer) (identity string, err error) {
 	if max(info.Size(), task.Offset+n) > task.Size { // A file in /proc has a size of 0, whatever it holds.
 		return "", syscall.EFBIG
 	}
-	stat := info.Sys().(*syscall.Stat_t)
-	return fmt.Sprintf("%d:%d", stat.Dev, stat.Ino), err
+	return identify(file, info), err
 }
 
 // regular refuses a folder, and a device or pipe, which may have no end.

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
-	"strings"
 	"syscall"
 )
 
@@ -21,7 +20,7 @@ const maxLinks = 40
 func write(task Task, in io.Reader) error {
 	// A cancel must neither leave the draft behind nor cut the copy short.
 	cancelled := make(chan os.Signal, 1)
-	signal.Notify(cancelled, syscall.SIGTERM)
+	signal.Notify(cancelled, cancelSignal)
 	path := linkTarget(task.Path)
 	dir, name := filepath.Split(path)
 	if name == "" {
@@ -58,7 +57,7 @@ func write(task Task, in io.Reader) error {
 		}
 	}
 	if canReplace {
-		if err := os.Rename(draft.Name(), path); err == nil || old == nil {
+		if err := rename(draft, path); err == nil || old == nil {
 			return err
 		}
 	}
@@ -75,7 +74,7 @@ func linkTarget(path string) string {
 		if err != nil {
 			break
 		}
-		if dir, _ := filepath.Split(path); !strings.HasPrefix(target, "/") {
+		if dir, _ := filepath.Split(path); !filepath.IsAbs(target) {
 			target = dir + target
 		}
 		path = target
@@ -102,6 +101,5 @@ func newDraft(dir string, old *os.File) (draft *os.File, canReplace bool, err er
 	} else if err != nil {
 		return nil, false, err
 	}
-	stat := info.Sys().(*syscall.Stat_t)
-	return draft, stat.Nlink == 1 && draft.Chown(int(stat.Uid), int(stat.Gid)) == nil && draft.Chmod(info.Mode()) == nil, nil
+	return draft, makeAlike(draft, info), nil
 }

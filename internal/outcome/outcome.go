@@ -50,6 +50,7 @@ type Outcome struct {
 	Job           string
 	Read          bool // it is a job that has ended, and the model has had its last output
 	Terminal      bool
+	PowerShell    bool // advice must be in that language
 	Cause         Cause
 	ExitCode      *int
 	Signal        string
@@ -85,11 +86,12 @@ type Outcome struct {
 
 // An Ending says what it took to end a tree. It is zero for one that ended by itself.
 type Ending struct {
-	Killed    []Process // by pid and name
-	Forced    bool      // SIGKILL was needed
-	Stuck     bool      // the tree was not seen to be empty, even after SIGKILL
-	Survivors []Process // what was seen of it then
-	Crashed   bool      // its keeper was killed
+	Killed     []Process // by pid and name
+	Forced     bool      // SIGKILL was needed
+	Terminated bool      // Ctrl-C was not enough, on a system that has no signals
+	Stuck      bool      // the tree was not seen to be empty, even after SIGKILL
+	Survivors  []Process // what was seen of it then
+	Crashed    bool      // its keeper was killed
 }
 
 // Stopped reports whether the command was ended, and did not end by itself.

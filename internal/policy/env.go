@@ -2,10 +2,11 @@ package policy
 
 import (
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"strings"
+
+	"shellhelper/internal/platform"
 )
 
 // unattended overrides whatever would make a command wait for a person or hold back its output.
@@ -49,11 +50,15 @@ func (s *Settings) Environment(inherited []string) map[string]string {
 	env := map[string]string{}
 	for _, entry := range inherited {
 		name, value, _ := strings.Cut(entry, "=")
-		if !slices.Contains(personal, name) && !s.denies(name) {
-			env[name] = value
+		if !slices.Contains(personal, platform.FoldName(name)) && !s.denies(name) {
+			env[platform.NameIn(env, name)] = value
 		}
 	}
-	maps.Copy(env, unattended)
+	for _, ours := range []map[string]string{unattended, platform.Variables} {
+		for name, value := range ours {
+			env[platform.NameIn(env, name)] = value
+		}
+	}
 	if s.StackDumps {
 		env["PYTHONFAULTHANDLER"] = "1"
 	}
@@ -79,7 +84,7 @@ func (s *Settings) denies(name string) bool {
 
 func matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name)
+		matched, _ := path.Match(platform.FoldName(pattern), platform.FoldName(name))
 		return matched
 	})
 }

@@ -15,6 +15,8 @@ import (
 
 	"github.com/BurntSushi/toml"
 	"github.com/agnivade/levenshtein"
+
+	"shellhelper/internal/platform"
 )
 
 const maxConfigSize = 1 << 20
@@ -61,7 +63,17 @@ func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
 	if s.applyPreset(); config != "" {
 		s.Config = absolute(config)
 	}
-	return cmp.Or(err, s.conflict())
+	return cmp.Or(err, s.conflict(), s.lacking(platform.Lacks))
+}
+
+// lacking names a setting that has been changed, although there is a reason why it cannot be.
+func (s *Settings) lacking(reasons map[string]string) error {
+	for i, setting := range s.All {
+		if reason := reasons[setting.Name]; reason != "" && setting.Value() != Defaults().All[i].Value() {
+			return fmt.Errorf("cannot use %s = %s: %s", setting.Name, Show(setting.Value()), reason)
+		}
+	}
+	return nil
 }
 
 // conflict names settings that cannot go together.

@@ -194,3 +194,14 @@ func TestChoiceOfThreeIgnoresLetterCase(t *testing.T) {
 		t.Errorf("got %q, which must be %s", network, s.Accepts)
 	}
 }
+
+func TestASettingThatTheSystemLacksMayOnlyKeepItsDefault(t *testing.T) {
+	reasons := map[string]string{"terminal": "there is none"}
+	if err := mustLoad(t, "--terminal=dumb").lacking(reasons); err != nil {
+		t.Error(err)
+	}
+	const want = `cannot use terminal = "xterm": there is none`
+	if err := mustLoad(t, "--terminal=xterm").lacking(reasons); err == nil || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}

@@ -1,6 +1,9 @@
 package policy
 
-import "shellhelper/internal/secret"
+import (
+	"shellhelper/internal/platform"
+	"shellhelper/internal/secret"
+)
 
 // presets give the settings that each changes, in the form in which a config file would.
 var presets = map[string]map[string]any{
@@ -13,7 +16,7 @@ var presets = map[string]map[string]any{
 // applyPreset changes the settings that the operator has left alone.
 func (s *Settings) applyPreset() {
 	for _, setting := range s.All {
-		if value, changes := presets[s.Preset][setting.Name]; changes && setting.Source == "default" {
+		if value, changes := presets[s.Preset][setting.Name]; changes && setting.Source == "default" && platform.Lacks[setting.Name] == "" {
 			_ = setting.assign(value, "preset "+s.Preset) // A test checks the values.
 		}
 	}

@@ -145,7 +145,7 @@ func choice(field *string, initial string, others ...string) *Setting {
 func program(field *string, initial string) *Setting {
 	return define(field, initial, "a program's name or path", func(value any) (string, bool) {
 		name, _ := value.(string)
-		if strings.Contains(name, "/") {
+		if strings.Contains(filepath.ToSlash(name), "/") {
 			name = absolute(name)
 		}
 		return name, name != ""
@@ -164,7 +164,7 @@ func file(field *string, initial string) *Setting {
 
 // absolute also expands ~, which no shell does for a config file or a Python keyword.
 func absolute(name string) string {
-	if rest, found := strings.CutPrefix(name+"/", "~/"); found {
+	if rest, found := strings.CutPrefix(filepath.ToSlash(name)+"/", "~/"); found {
 		home, err := os.UserHomeDir()
 		if err != nil { // A container often has no HOME.
 			if account, err := user.Current(); err == nil {

@@ -3,10 +3,11 @@ package policy
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"shellhelper/internal/script"
 )
 
 // year bounds the times that have no tighter bound, so that none overflows a time.Duration.
@@ -73,8 +74,8 @@ func Defaults() *Settings {
 			named("idle_timeout", "Stop a call that prints nothing for this long. 0 is off."),
 		seconds(&s.KillGrace, 2, 0, 3600).
 			named("kill_grace", "The time from SIGTERM to SIGKILL."),
-		program(&s.Shell, defaultShell()).
-			named("shell", "A POSIX shell. It is not run as a login shell."),
+		program(&s.Shell, script.DefaultShell()).
+			named("shell", "A POSIX shell, or on Windows PowerShell. It reads no login file or profile."),
 		file(&s.InitScript, "").
 			named("init_script", "A file that is sourced once. Every command starts from the state that it leaves."),
 		toggle(&s.Persistent, false).
@@ -155,13 +156,6 @@ func (s *Settings) Values() map[string]any {
 		values[setting.Name] = setting.Value()
 	}
 	return values
-}
-
-func defaultShell() string {
-	if _, err := exec.LookPath("bash"); err == nil {
-		return "bash"
-	}
-	return "sh"
 }
 
 func defaultTranscriptDir() string {

@@ -2,7 +2,6 @@ package proc
 
 import (
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -30,12 +29,6 @@ func (inspector) inspect(members []Process) (s diagnose.Sample) {
 }
 
 func commandLine(int, []string) string { return "" }
-
-func cpuTimeOf(work func()) time.Duration {
-	began := time.Now()
-	work()
-	return time.Since(began)
-}
 
 // Holder finds nobody here.
 func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }

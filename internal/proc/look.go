@@ -1,3 +1,5 @@
+// Package proc reads the system's table of processes. It finds the members of a command's tree,
+// says what they are doing, and signals them safely.
 package proc
 
 import (
@@ -64,9 +66,12 @@ func sampled(p Process) diagnose.Process {
 	return diagnose.Process{PID: p.PID, Parent: p.Parent, Start: p.Start, Name: p.Name}
 }
 
-// CanDump reports whether the process would say where it is, if it were ended now.
-func CanDump(pid int) bool {
-	p, _ := Read(pid)
-	runtime, _ := p.Runtime()
-	return runtime != 0
+// List returns the first members, parents first.
+func (s *Scope) List(limit int) []Process {
+	var found []Process
+	s.Walk(func(p Process) bool {
+		found = append(found, p)
+		return len(found) < limit
+	})
+	return found
 }

@@ -35,13 +35,14 @@ type Run struct {
 	output  output
 	watcher watcher
 	// writing holds an element during a write to the command's input.
-	writing   chan struct{}
-	inputLost chan struct{}  // closed if the host fails to give the input that it promised
-	exceeded  chan struct{}  // closed when the tree has gone over a limit on resources
-	excess    outcome.Excess // set before that
-	gitBefore confine.GitState
-	began     time.Time
-	ended     chan struct{} // closed on entering Ended
+	writing    chan struct{}
+	inputLost  chan struct{}  // closed if the host fails to give the input that it promised
+	exceeded   chan struct{}  // closed when the tree has gone over a limit on resources
+	excess     outcome.Excess // set before that
+	gitBefore  confine.GitState
+	powerShell bool
+	began      time.Time
+	ended      chan struct{} // closed on entering Ended
 
 	mu         sync.Mutex // guards the rest
 	state      State
@@ -114,7 +115,7 @@ func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 		o.Processes = atWork
 	}
 	if o.Stopped() {
-		o.Diagnosis.Verdict, o.Untraced = cmp.Or(diagnosis.Verdict, outcome.Unknown), !r.runner.pool.Subreaper()
+		o.Diagnosis.Verdict, o.Untraced = cmp.Or(diagnosis.Verdict, outcome.Unknown), !r.runner.pool.HoldsOrphans()
 	}
 	return o
 }
@@ -148,7 +149,7 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	r.mu.Lock()
 	o := outcome.Outcome{
 		Command: r.Plan.Masking.Secrets.Mask(r.Plan.Command), Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
-		Terminal: r.Plan.TTY, KeepsLimit: r.keepsLimit, Limit: r.limit, IdleLimit: r.Plan.IdleLimit,
+		Terminal: r.Plan.TTY, KeepsLimit: r.keepsLimit, Limit: r.limit, IdleLimit: r.Plan.IdleLimit, PowerShell: r.powerShell,
 	}
 	r.mu.Unlock()
 	if end, limited := r.Plan.Session.Deadline(); limited {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"sync/atomic"
 	"time"
 
@@ -77,12 +76,7 @@ func (rn *Runner) Close() {
 func (rn *Runner) Running() int { return len(rn.commands) + len(rn.leftovers) }
 
 // Containment names how well trees are held here.
-func (rn *Runner) Containment() string {
-	if rn.pool.Subreaper() {
-		return "subreaper"
-	}
-	return "portable"
-}
+func (rn *Runner) Containment() string { return rn.pool.Containment() }
 
 // Start returns an attended run, or why none of the command ran. Either takes a bounded time.
 // output, which may be nil, is shown all that the command prints until stopOutput is called.
@@ -127,9 +121,10 @@ func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
 		if failure != nil {
 			return failure
 		}
+		r.powerShell = shell.Language != script.POSIX
 		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
 			return shell.Load(p.Command, script.Options{
-				Gated: !pool.Subreaper(), Restore: p.Restore, ReportTo: reportTo, Keep: p.Keep, Stages: shell.ReportsStages(p.Command),
+				Gated: !pool.HoldsOrphans(), Restore: p.Restore, ReportTo: reportTo, Keep: p.Keep, Stages: shell.ReportsStages(p.Command), Args: p.Args,
 			})
 		}
 	}
@@ -142,10 +137,10 @@ func (rn *Runner) findShell() (*script.Shell, *outcome.StartError) {
 	if shell := rn.shell.Load(); shell != nil {
 		return shell, nil
 	}
-	path, err := exec.LookPath(rn.shellName)
+	shell, err := script.Find(rn.shellName)
 	if err != nil {
-		return nil, &outcome.StartError{Fault: outcome.BadShell, Reason: errors.Unwrap(err).Error()}
+		return nil, &outcome.StartError{Fault: outcome.BadShell, Reason: err.Error()}
 	}
-	rn.shell.Store(new(script.NewShell(rn.shellName, path)))
-	return rn.shell.Load(), nil
+	rn.shell.Store(&shell)
+	return &shell, nil
 }

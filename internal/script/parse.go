@@ -26,7 +26,10 @@ var (
 func TrimEnd(command string) string { return strings.TrimRight(command, " \t\r\n") }
 
 // TakesWords returns nil if a word appended to command would be an argument of its last command.
-func TakesWords(command string) error {
+func (l Language) TakesWords(command string) error {
+	if l != POSIX {
+		return powerShellTakesWords(TrimEnd(command))
+	}
 	command = TrimEnd(command) + " "
 	last, err := lastStatement(command+"'word'", func(*syntax.Stmt) {})
 	if err != nil {

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"maps"
 	"strconv"
 	"strings"
 )
@@ -27,6 +28,8 @@ const (
 	umaskRecord     = "umask"
 	stackRecord     = "stack"
 	endRecord       = "end"
+	// environmentRecord comes once for each variable, as NAME=value, from a shell that does not list them itself.
+	environmentRecord = "environment"
 )
 
 // callReporter closes both outputs to hide itself from set -x and DEBUG traps. The && keeps the
@@ -93,9 +96,12 @@ type Report struct {
 
 // ParseReport takes what the shell has added to the file that Options named.
 func (s Shell) ParseReport(text string) (r Report) {
-	records := map[string]string{}
+	records, env := map[string]string{}, map[string]string{}
 	for parts := strings.Split(text, "\x00"); len(parts) > 2; parts = parts[2:] {
 		records[parts[0]] = parts[1]
+		if name, value, _ := strings.Cut(parts[1], "="); parts[0] == environmentRecord && name != "" {
+			env[name] = value
+		}
 	}
 	for word := range strings.FieldsSeq(records[stagesRecord]) {
 		status, _ := strconv.Atoi(word)
@@ -103,6 +109,7 @@ func (s Shell) ParseReport(text string) (r Report) {
 	}
 	if _, whole := records[endRecord]; whole {
 		r.State = s.parseState(records)
+		maps.Copy(r.State.Env, env)
 	}
 	return r
 }

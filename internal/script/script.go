@@ -10,9 +10,12 @@ import (
 
 // A Shell is the program that runs commands.
 type Shell struct {
-	Name string // as the operator wrote it
-	Path string
-	Bash bool
+	Name     string // as the operator wrote it
+	Path     string
+	Bash     bool
+	Language Language
+	// Self is set where a shell inherits no descriptor and must open its script by name. It is this program's path.
+	Self string
 }
 
 // NewShell tells bash from other shells by the name of the file that path leads to.
@@ -30,7 +33,8 @@ type Options struct {
 	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
 	ReportTo string
 	Keep     Keep
-	Stages   bool // only if ReportsStages says so
+	Stages   bool     // only if ReportsStages says so
+	Args     []string // the call's, which the command already ends in
 }
 
 // A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`
@@ -40,6 +44,7 @@ type Script struct {
 	Text string // what the shell must find in a file on the descriptor FD
 	FD   int
 	// ReadyAt is how far the shell has moved that descriptor's offset when it reaches the command.
+	// A shell that opens the file by name makes it that long instead.
 	ReadyAt int64
 	Reports bool // the shell will add to the file that Options named
 }
@@ -84,12 +89,21 @@ func Export(env map[string]*string) (text string) {
 const SourcedMark = "__sourced"
 
 // Source returns the command that reads the file at path, and ends with the status of that.
-func Source(path string) string {
+func (l Language) Source(path string) string {
+	if l != POSIX {
+		return ". " + l.Quote(path) + "; $env:" + SourcedMark + " = [int]!$?; exit $env:" + SourcedMark
+	}
 	return ". " + Quote(path) + "; export " + SourcedMark + `=$?; (exit "$` + SourcedMark + `")`
 }
 
 // Load returns the script that runs command.
 func (s Shell) Load(command string, o Options) Script {
+	switch {
+	case s.Language != POSIX:
+		return s.loadPowerShell(command, o)
+	case s.Self != "":
+		return s.loadByName(command, o)
+	}
 	fd, loader, setUp := posixFD, posixLoader, ""
 	if s.Bash {
 		fd, loader = bashFD, bashLoader

@@ -2,7 +2,6 @@ package session
 
 import (
 	"cmp"
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -12,6 +11,7 @@ import (
 
 	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/platform"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 )
@@ -32,10 +32,10 @@ type Place struct {
 
 // Resolve returns the folder that cd would go to.
 func (p Place) Resolve(cwd string) string {
-	if home := p.Env["HOME"]; home != "" && (cwd == "~" || strings.HasPrefix(cwd, "~/")) {
+	if home := p.Env[platform.NameIn(p.Env, platform.Home)]; home != "" && strings.HasPrefix(filepath.ToSlash(cwd)+"/", "~/") {
 		cwd = home + cwd[1:]
 	}
-	if filepath.IsAbs(cwd) {
+	if cwd, absolute := platform.Rooted(p.Dir, cwd); absolute {
 		return filepath.Clean(cwd)
 	}
 	return filepath.Join(p.Dir, cwd)
@@ -43,10 +43,10 @@ func (p Place) Resolve(cwd string) string {
 
 // Locate returns the path of a file as a command would find it. It is not cleaned, since .. may follow a link.
 func (p Place) Locate(path string) string {
-	if rest, found := strings.CutPrefix(path, "~/"); found {
+	if rest, found := strings.CutPrefix(filepath.ToSlash(path), "~/"); found {
 		return p.Resolve("~") + "/" + rest
 	}
-	if path == "" || filepath.IsAbs(path) {
+	if path, absolute := platform.Rooted(p.Dir, path); path == "" || absolute {
 		return path
 	}
 	return p.Resolve("") + "/" + path
@@ -59,6 +59,7 @@ func (p Place) With(changes map[string]*string) Place {
 	}
 	p.Env = maps.Clone(p.Env)
 	for name, value := range changes {
+		name = platform.NameIn(p.Env, name)
 		if delete(p.Env, name); value != nil {
 			p.Env[name] = *value
 		}
@@ -73,7 +74,7 @@ func (p Place) With(changes map[string]*string) Place {
 func (p Place) Environ(dir string, more map[string]string) []string {
 	env := maps.Clone(p.Env)
 	maps.Copy(env, more)
-	env["PWD"] = dir
+	env[platform.NameIn(env, "PWD")] = dir
 	list := make([]string, 0, len(env))
 	for name, value := range env {
 		list = append(list, name+"="+value)
@@ -90,8 +91,8 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 		next.Dir = p.Dir
 	}
 	keepEarlier := func(name string) {
-		if value, had := p.Env[name]; had {
-			next.Env[name] = value
+		if value, had := p.Env[platform.NameIn(p.Env, name)]; had {
+			next.Env[platform.NameIn(next.Env, name)] = value
 		}
 	}
 	for name, value := range reported.Env {
@@ -111,7 +112,7 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 		}
 	}
 	for name := range plan.HostEnv {
-		delete(next.Env, name)
+		delete(next.Env, platform.NameIn(next.Env, name))
 		keepEarlier(name)
 	}
 	slices.Sort(dropped)
@@ -133,10 +134,7 @@ func startDir() string {
 
 // CheckFolder returns nil if a command could start in dir.
 func CheckFolder(dir string) *outcome.StartError {
-	err, inTime := ioqueue.Within(folderPatience, func() error {
-		_, err := os.Stat(dir + "/.")
-		return errors.Unwrap(err)
-	})
+	err, inTime := ioqueue.Within(folderPatience, func() error { return platform.CanEnter(dir) })
 	switch {
 	case !inTime:
 		return &outcome.StartError{Fault: outcome.NoAnswer}

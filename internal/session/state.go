@@ -78,7 +78,7 @@ func (s *State) RollBack() bool {
 func (s *State) LeaveLostFolder(tried, reason string) *Move {
 	place := s.Place()
 	lost := place.Dir
-	if !s.Persistent || tried != lost && (!strings.HasPrefix(tried, lost+"/") || !isLost(lost)) {
+	if !s.Persistent || tried != lost && (!strings.HasPrefix(tried, lost+string(filepath.Separator)) || !isLost(lost)) {
 		return nil
 	}
 	for place.Dir = s.start.Dir; place.Dir != filepath.Dir(place.Dir) && isLost(place.Dir); {

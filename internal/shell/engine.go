@@ -13,8 +13,10 @@ import (
 	"shellhelper/internal/audit"
 	"shellhelper/internal/confine"
 	"shellhelper/internal/explain"
+	"shellhelper/internal/platform"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
 	"shellhelper/internal/session"
 	"shellhelper/schema"
@@ -57,13 +59,15 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
+	options := Options(settings)
 	e := &Engine{
-		settings: settings, log: log, validator: validate.New(Options(settings)),
+		settings: settings, log: log, validator: validate.New(options),
 		runner: runner, sessions: session.NewTable(settings, log),
 		withheld: settings.Withheld(os.Environ()), inherited: secret.Find(settings.Redact, os.Environ()),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
-			MaxConcurrent: settings.MaxConcurrent, Escalate: Options(settings).Escalate,
+			MaxConcurrent: settings.MaxConcurrent, Escalate: options.Escalate,
+			PowerShell: options.Language != string(script.POSIX), NoTerminal: options.NoTerminal,
 		},
 	}
 	e.jobIDs.Store(rand.Uint32()) // An id from an earlier helper must name no job of this one.
@@ -106,7 +110,9 @@ func (e *Engine) MarkClean() { e.clean.Store(true) }
 
 // Options returns what the tool definitions say under settings.
 func Options(s *policy.Settings) schema.Options {
+	language, title := script.Describe(s.Shell)
 	return schema.Options{
+		Language: string(language), ShellTitle: title, NoTerminal: !platform.HasTerminals,
 		Shell: s.Shell, DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",

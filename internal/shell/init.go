@@ -26,7 +26,7 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 		return from, errors.New("it must be a file that can be read")
 	}
 	plan := run.Plan{
-		ShellCall: validate.ShellCall{Command: script.Source(settings.InitScript)}, Number: e.commands.Add(1),
+		ShellCall: validate.ShellCall{Command: script.Language(Options(settings).Language).Source(settings.InitScript)}, Number: e.commands.Add(1),
 		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Keep: script.KeepAll,
 		Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil),
 		StallTime: settings.StallTime, MaxOutput: 2000, Masking: capture.Masking{Secrets: e.inherited}, Session: owner.Context,

@@ -8,6 +8,7 @@ import (
 	"shellhelper/internal/capture"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/platform"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 	"shellhelper/validate"
@@ -56,7 +57,7 @@ func (c *call) plan(parsed validate.ShellCall) run.Plan {
 		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: xterm, Session: c.session.Context,
 	}
 	for _, name := range c.engine.withheld {
-		if _, given := place.Env[name]; !given {
+		if _, given := place.Env[platform.NameIn(place.Env, name)]; !given {
 			plan.Withheld = append(plan.Withheld, name)
 		}
 	}

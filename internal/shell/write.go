@@ -31,7 +31,7 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 
 	written, err := job.Write(ctx, input)
 	if errors.Is(err, run.ErrNoInput) {
-		return w, explain.NoInput(parsed.Job)
+		return w, explain.NoInput(parsed.Job, c.levers)
 	}
 	switch {
 	case err != nil:

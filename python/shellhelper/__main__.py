@@ -1,15 +1,15 @@
 """The shellhelper command of an installed package."""
 
-import os
 import sys
 
 from ._binary import find_binary
 from ._results import ExecutionError
+from ._system import become
 
 
 def _main() -> None:
     try:
-        os.execv(find_binary(), ["shellhelper", *sys.argv[1:]])
+        become(find_binary(), sys.argv[1:])
     except (ExecutionError, OSError) as error:
         sys.exit(f"shellhelper: {error}")
 

@@ -3,6 +3,7 @@
 import os
 
 from ._results import ExecutionError
+from ._system import BINARY
 
 VERSION = "0.1.0"
 
@@ -10,7 +11,7 @@ VERSION = "0.1.0"
 def find_binary() -> str:
     """Never searches PATH, where a model's command could have put another program."""
     named = os.environ.get("SHELLHELPER_BINARY")
-    path = os.path.abspath(named or os.path.join(os.path.dirname(__file__), "_bin", "shellhelper"))
+    path = os.path.abspath(named or os.path.join(os.path.dirname(__file__), "_bin", BINARY))
     if not os.path.isfile(path):
         raise ExecutionError(
             f"The shellhelper binary is not at {path}. "

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ._binary import find_binary
 from ._install import Installer
 from ._requests import encode
+from ._system import stand_in
 
 
 def current_folder() -> str:
@@ -48,21 +49,5 @@ class Launch:
             yield None, self._env  # No path ever led to this folder, but the agent is still in it.
         else:
             with tempfile.TemporaryDirectory(prefix="shellhelper-start-", ignore_cleanup_errors=True) as scratch:
-                pwd = _stand_in(self._folder or f"{scratch}/deleted", os.path.abspath(scratch))
+                pwd = stand_in(self._folder or f"{scratch}/deleted", os.path.abspath(scratch))
                 yield pwd, self._env | {"PWD": pwd}
-
-
-def _stand_in(folder: str, scratch: str) -> str:
-    """Returns a $PWD that makes a helper take a missing folder for its own, without making that folder again.
-
-    No process can start in a missing folder. But the helper accepts any $PWD that leads to where it is, and then
-    shortens each ".." as cd does. For the kernel, SCRATCH/link/../../../FOLDER leads to a folder inside scratch,
-    because the link points that far down. Shortened, it is /FOLDER.
-    """
-    link = os.path.join(scratch, "link")
-    depth = link.count("/")
-    bottom = f"{scratch}/root" + "/down" * depth
-    os.makedirs(bottom)
-    os.makedirs(f"{scratch}/root{folder}", exist_ok=True)
-    os.symlink(bottom, link)
-    return link + "/.." * depth + folder

@@ -13,6 +13,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
+assert sys.platform != "win32"
+
 _CHUNK = 1 << 16
 _LAST_WAIT = 3.0
 

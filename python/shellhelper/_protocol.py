@@ -15,7 +15,7 @@ from ._call import AWAIT_EXIT, Call
 from ._compatibility import BAD_SETTING_STATUS, OLDER_HELPER, OLDEST_PROTOCOL, may_lack_feature
 from ._install import FOUND, STORED, WANTED
 from ._launch import Launch
-from ._process import Process
+from ._system import Process
 
 _log = logging.getLogger("shellhelper")
 _STDERR_KEPT = 4000

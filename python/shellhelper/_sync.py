@@ -17,6 +17,7 @@ from ._helper import Helper
 from ._launch import Launch
 from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
+from ._system import await_wakeup
 
 OnOutput = Callable[[str, str], object]
 
@@ -27,7 +28,7 @@ def _wait(
     """Keep this loop out of its caller's try block. In Python 3.12 and 3.13, a signal at a loop's end escapes that."""
     done = False
     while not done:
-        wakeups.get()
+        await_wakeup(wakeups)
         done = call.done
         if question := call.undecided:
             call.decision = decide(approve, question)
@@ -135,7 +136,7 @@ class _Caller:
             call.cancelled = True  # This comes first, because Python runs no signal handler before the next call.
             connection.send(call)
             while not call.done:
-                wakeups.get()
+                await_wakeup(wakeups)
             raise
         return call.result()
 

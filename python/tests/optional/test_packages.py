@@ -78,12 +78,15 @@ def test_source_says_that_it_needs_go(source):
         ("manylinux*aarch64", "linux", "arm64"),
         ("macosx*x86_64", "darwin", "amd64"),
         ("macosx*arm64", "darwin", "arm64"),
+        ("win_amd64", "windows", "amd64"),
+        ("win_arm64", "windows", "arm64"),
     ],
 )
 def test_each_wheel_carries_the_static_binary_of_its_tag(tag, system, cpu):
-    [wheel], plain = DIST.glob(f"*-{tag}.whl"), DIST / f"shellhelper-{system}-{cpu}"
+    suffix = ".exe" if system == "windows" else ""
+    [wheel], plain = DIST.glob(f"*-{tag}.whl"), DIST / f"shellhelper-{system}-{cpu}{suffix}"
     with zipfile.ZipFile(wheel) as archive:
-        assert archive.read("shellhelper/_bin/shellhelper") == plain.read_bytes()
+        assert archive.read(f"shellhelper/_bin/shellhelper{suffix}") == plain.read_bytes()
         assert {"shellhelper/py.typed", "shellhelper/_install.sh"} <= set(archive.namelist())
         if system != "linux":
             linux = DIST / f"shellhelper-linux-{cpu}"

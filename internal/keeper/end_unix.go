@@ -1,0 +1,147 @@
+//go:build unix
+
+package keeper
+
+import (
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
+)
+
+const (
+	// SIGKILL is repeated until killPatience has passed with nothing new to kill, or killLimit in all.
+	killPatience = time.Second
+	killLimit    = 5 * time.Second
+	// freezeRounds bounds the chase of a tree that forks while it is being stopped.
+	freezeRounds = 4
+	// stopPatience bounds the wait for SIGSTOP to take hold.
+	stopPatience = 250 * time.Millisecond
+	stopPoll     = 100 * time.Microsecond
+)
+
+// A target is a tree that is to be ended, by its keeper or by the helper in a dead keeper's place.
+type target struct {
+	scope *proc.Scope
+	// emptyWithin waits at most that long, and reports whether the tree is empty.
+	emptyWithin func(time.Duration) bool
+	// group returns the shell's process group while that is known to be ours, and otherwise 0.
+	group   func() int
+	outputs []int // the pipes that the helper reads
+}
+
+// end stops every process of the tree, in the steps that docs/adr/0002-keepers.md gives.
+func (t target) end(grace time.Duration) outcome.Ending {
+	frozen := t.freeze(stopPatience)
+	var spared []proc.Process
+	for _, p := range frozen {
+		switch {
+		case p.IsFinalFilter(t.outputs):
+			spared = append(spared, p)
+		case isInteractiveShell(p):
+			p.Signal(unix.SIGHUP)
+		default:
+			p.Signal(unix.SIGTERM)
+		}
+	}
+	t.signalUnseen(frozen, unix.SIGTERM)
+	for _, p := range slices.Backward(frozen) {
+		p.Signal(unix.SIGCONT)
+	}
+	t.signalUnseen(frozen, unix.SIGCONT)
+
+	ending := outcome.Ending{Killed: proc.Named(frozen)}
+	if t.awaitGrace(grace, termAfterExec(frozen), t.termAfterFlush(spared, grace)) {
+		return ending
+	}
+	if ending.Forced, ending.Stuck = t.kill(); ending.Stuck {
+		ending.Survivors = proc.Named(t.scope.List(proc.MaxListed))
+	}
+	return ending
+}
+
+// signalUnseen signals the shell's process group, if the table may have hidden some of the tree.
+func (t target) signalUnseen(seen []proc.Process, sig unix.Signal) bool {
+	if len(seen) > 0 && !slices.ContainsFunc(seen, func(p proc.Process) bool { return p.Hidden }) {
+		return false
+	}
+	group := t.group()
+	return group > 1 && unix.Kill(-group, sig) == nil
+}
+
+// untracedGroup returns shell if its process group is all that can be known of a tree, and has members.
+func untracedGroup(shell int) int {
+	if shell > 1 && unix.Kill(-shell, 0) == nil && !proc.Readable() {
+		return shell
+	}
+	return 0
+}
+
+var shells = []string{"ash", "bash", "busybox", "csh", "dash", "fish", "ksh", "mksh", "sh", "tcsh", "zsh"}
+
+// isInteractiveShell reports whether p would ignore SIGTERM and go on to its next command. Such a
+// shell shows by ignoring Ctrl-Z, too.
+func isInteractiveShell(p proc.Process) bool {
+	return p.Ignores(unix.SIGTSTP) && slices.Contains(shells, p.Name)
+}
+
+// freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
+func (t target) freeze(patience time.Duration) []proc.Process {
+	deadline := time.Now().Add(patience)
+	var frozen []proc.Process
+	seen := map[proc.Identity]bool{}
+	for range freezeRounds {
+		before := len(frozen)
+		t.scope.Walk(func(p proc.Process) bool {
+			if !seen[p.Identity] {
+				seen[p.Identity] = true
+				p.Signal(unix.SIGSTOP)
+				frozen = append(frozen, p)
+			}
+			return true
+		})
+		if len(frozen) == before {
+			break
+		}
+		awaitStop(frozen[before:], deadline)
+	}
+	return frozen
+}
+
+// awaitStop waits until none of procs is running, because SIGSTOP lets a fork that is under way finish.
+func awaitStop(procs []proc.Process, deadline time.Time) {
+	for len(procs) > 0 && time.Now().Before(deadline) {
+		if now, same := procs[0].Again(); same && now.State == 'R' {
+			// time.Sleep would round up to a millisecond, and every timeout comes this way.
+			_, _ = unix.Select(0, nil, nil, nil, new(unix.NsecToTimeval(stopPoll.Nanoseconds())))
+		} else {
+			procs = procs[1:]
+		}
+	}
+}
+
+// kill reports whether it had to kill anything, and whether it gave up.
+func (t target) kill() (forced, stuck bool) {
+	start, progress := time.Now(), time.Now()
+	killed := map[proc.Identity]bool{}
+	for time.Since(progress) < killPatience && time.Since(start) < killLimit {
+		frozen := t.freeze(0)
+		forced = t.signalUnseen(frozen, unix.SIGKILL) || forced
+		for _, p := range frozen {
+			if p.Signal(unix.SIGKILL) && !killed[p.Identity] {
+				killed[p.Identity], progress, forced = true, time.Now(), true
+			}
+		}
+		// A process that forks and exits in a loop slips past a walk, and is caught by trying often.
+		if len(frozen) == 0 {
+			progress = time.Now()
+		}
+		if t.emptyWithin(time.Millisecond) {
+			return forced, false
+		}
+	}
+	return forced, true
+}

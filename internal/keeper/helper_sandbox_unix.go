@@ -1,0 +1,91 @@
+//go:build unix
+
+package keeper
+
+import (
+	"context"
+	"errors"
+	"os"
+
+	"shellhelper/internal/confine"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
+)
+
+// EnterSandbox starts the process that will start the confined keepers, so that a sandbox which
+// cannot be had shows at once.
+func (p *Pool) EnterSandbox(ctx context.Context) error {
+	if !p.subreaper {
+		return errors.New("it needs a system on which a keeper can be a subreaper")
+	}
+	if failure := p.startSpawner(ctx); failure != nil {
+		return errors.New(failure.Reason)
+	}
+	return nil
+}
+
+func (p *Pool) startSpawner(ctx context.Context) *outcome.StartError {
+	sandbox := p.options.Sandbox
+	k, failure := p.spawn(func(k *handle, stderr, socket *os.File) *outcome.StartError {
+		return p.fork(k, []string{spawnerName, SpawnerSubcommand, sandbox.Network}, []uintptr{2, 2, stderr.Fd(), socket.Fd(), sandbox.Rules.Fd()})
+	})
+	if failure != nil {
+		return failure
+	}
+	stop := k.link.cutAfter(ctx, maxStartTime)
+	for _, requests := range k.link.receiveByte() {
+		go confine.ServeSockets(requests)
+	}
+	failure = k.awaitReady()
+	if stop(); failure != nil {
+		p.discard(k, 0)
+		return failure
+	}
+	p.spawner = k
+	return nil
+}
+
+// forkConfined has the spawner start a keeper. A command can kill the spawner, which is then
+// started again. The caller holds opening.
+func (p *Pool) forkConfined(ctx context.Context, k *handle, stderr, socket *os.File) *outcome.StartError {
+	var r report
+	for tries := 0; r.Kind == 0; tries++ {
+		if tries == 2 {
+			return &outcome.StartError{Fault: outcome.Shortage, Reason: "the sandbox's own process keeps being killed"}
+		}
+		if p.spawner == nil {
+			if failure := p.startSpawner(ctx); failure != nil {
+				return failure
+			}
+		}
+		r = p.askSpawner(int(stderr.Fd()), int(socket.Fd()))
+	}
+	if r.Kind != reportStarted {
+		return &r.Failure
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	// A command can forge the spawner's answer, and we must never signal a pid that is not our new child's.
+	if row, found := proc.Read(r.Shell); !found || row.Parent != os.Getpid() || row.Start < p.spawner.Start || p.alive[r.Shell] != nil {
+		return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
+	}
+	k.PID = r.Shell
+	p.register(k)
+	return nil
+}
+
+// askSpawner returns the zero report if the spawner is lost.
+func (p *Pool) askSpawner(fds ...int) (r report) {
+	link := p.spawner.link
+	stop := link.cutAfter(context.Background(), maxStartTime)
+	err := link.send(order{Kind: orderStart}, fds...)
+	if err == nil {
+		r, err = link.receiveReport()
+	}
+	if stop() || err != nil {
+		p.discard(p.spawner, 0)
+		p.spawner = nil
+		return report{}
+	}
+	return r
+}

@@ -1,0 +1,158 @@
+//go:build unix
+
+package keeper
+
+import (
+	"context"
+	"os"
+	"sync"
+	"time"
+
+	"shellhelper/internal/outcome"
+)
+
+// Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
+func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
+	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, unconfined: c.Unconfined}
+	p.starting.RLock()
+	theirs, failure := t.open(ctx, c)
+	defer closeFiles(theirs[:]...)
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	p.starting.RUnlock()
+	if failure != nil && failure.Reason == processLimit {
+		failure = t.retryAlone(ctx, failure)
+	}
+	if failure == nil {
+		failure = t.startShell(ctx, c, t.descriptors(theirs))
+	}
+	if failure != nil {
+		t.Close()
+		return nil, failure
+	}
+	return t, nil
+}
+
+// open gives t its script, its streams and a keeper. It returns the command's ends of the streams, even when it fails.
+func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure *outcome.StartError) {
+	t.pool.opening.Lock()
+	defer t.pool.opening.Unlock()
+	if t.script, failure = t.pool.createScriptFile(); failure != nil {
+		return theirs, failure
+	}
+	if err := t.Streams.open(c, &theirs); err != nil {
+		return theirs, systemFault("open the command's pipes or terminal", err)
+	}
+	return theirs, t.takeKeeper(ctx)
+}
+
+// takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
+func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
+	if t.keeper = nil; !t.unconfined {
+		t.keeper = t.pool.takeIdle()
+	}
+	if t.keeper == nil {
+		t.keeper, failure = t.pool.spawnKeeper(ctx, t.unconfined)
+	}
+	return failure
+}
+
+// retryAlone tries once more for a keeper, while no other is starting. Keepers that start together
+// near the limit on processes can each get some of their threads, so that none gets all.
+func (t *Tree) retryAlone(ctx context.Context, failure *outcome.StartError) *outcome.StartError {
+	p := t.pool
+	failedBefore := p.failedRetries.Load()
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.failedRetries.Load() != failedBefore { // A call ahead of this one has just found no room.
+		return failure
+	}
+	p.opening.Lock()
+	failure = t.takeKeeper(ctx)
+	p.opening.Unlock()
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	if failure != nil {
+		p.failedRetries.Add(1)
+	}
+	return failure
+}
+
+func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {
+	if t.keeper.complaints == nil {
+		return nil
+	}
+	stop := t.keeper.link.cutAfter(ctx, maxStartTime)
+	failure := t.keeper.awaitReady()
+	if stop(); failure != nil {
+		t.pool.discard(t.keeper, 0)
+	}
+	return failure
+}
+
+func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.StartError {
+	if failure := t.writeScript(c); failure != nil {
+		t.pool.release(t.keeper)
+		return failure
+	}
+	link, options := t.keeper.link, t.pool.options
+	stop := link.cutAfter(ctx, c.startTime())
+	var r report
+	err := link.send(order{Kind: orderStart, Start: startOrder{
+		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, Env: c.Env, ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY,
+		Grace: options.Grace, Scratch: options.Scratch.Dir(),
+	}}, fds...)
+	if err == nil {
+		r, err = link.receiveReport()
+	}
+	wasCut := stop()
+
+	switch {
+	case err == nil && r.Kind == reportStarted:
+		if !t.pool.subreaper { // Only there is it needed, and only there can no command forge it.
+			t.shell = r.Shell
+		}
+		go t.receiveReports()
+		return nil
+	case err == nil && wasCut:
+		t.pool.discard(t.keeper, 0)
+		return &r.Failure
+	case err == nil:
+		t.pool.release(t.keeper)
+		return &r.Failure
+	}
+	// The keeper is dead or stuck. A quick command can kill it before it reports.
+	switch t.sweep(); {
+	case t.ReachedCommand():
+		return nil
+	case wasCut:
+		return &outcome.StartError{Fault: outcome.NoAnswer}
+	}
+	return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
+}
+
+// cutAfter cuts the link after patience, or soon after ctx ends. stop reports whether it has.
+func (l *link) cutAfter(ctx context.Context, patience time.Duration) (stop func() (wasCut bool)) {
+	var mu sync.Mutex // orders the cut and stop
+	var stopped, wasCut bool
+	cut := func() {
+		mu.Lock()
+		defer mu.Unlock()
+		if !stopped {
+			wasCut = true
+			l.cut()
+		}
+	}
+	timer := time.AfterFunc(patience, cut)
+	ignoreContext := context.AfterFunc(ctx, func() { time.AfterFunc(cancelTime, cut) })
+	return func() bool {
+		timer.Stop()
+		ignoreContext()
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+		return wasCut
+	}
+}

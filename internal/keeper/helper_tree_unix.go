@@ -1,0 +1,170 @@
+//go:build unix
+
+package keeper
+
+import (
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/proc"
+)
+
+// A Tree is a command and all its descendants, as the helper sees them. Whoever started it must
+// call End, and then Close.
+type Tree struct {
+	Streams
+	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
+	// both happen together, Empty is closed first.
+	Exited, Empty chan struct{}
+
+	pool       *Pool
+	keeper     *handle
+	shell      int // its pid, where there is no subreaper and the keeper lived to say it
+	unconfined bool
+	mayLeave   atomic.Bool
+	env        []string
+	script     scriptFile
+
+	mu       sync.Mutex // guards the rest
+	status   Status
+	left     bool // the keeper goes on with the tree alone
+	released bool // the keeper is no longer this tree's
+}
+
+// receiveReports records what the keeper says until the tree is empty. A report out of turn counts as the keeper's death.
+func (t *Tree) receiveReports() {
+	for exited := false; ; exited = true {
+		r, err := t.keeper.link.receiveReport()
+		if err != nil || !(r.Kind == reportExited && !exited || r.Kind == reportEmpty || r.Kind == reportLeft && t.mayLeave.Load()) {
+			t.sweep()
+			return
+		}
+		if t.record(r); r.Kind == reportExited {
+			close(t.Exited)
+			continue
+		}
+		switch {
+		case r.Kind == reportLeft:
+			t.pool.forget(t.keeper)
+		case leavesKeeperFit(r.Ending):
+			t.pool.release(t.keeper)
+		default:
+			t.pool.discard(t.keeper, killPatience)
+		}
+		t.announceEmpty()
+		return
+	}
+}
+
+func (t *Tree) record(r report) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.status.Ending, t.released, t.left = r.Ending, r.Kind != reportExited, r.Kind == reportLeft
+	switch {
+	case !r.Exit.Known:
+	case r.Exit.Status.Signaled():
+		t.status.Signal = SignalName(int(r.Exit.Status.Signal()))
+	default:
+		t.status.ExitCode = new(r.Exit.Status.ExitStatus())
+	}
+}
+
+func (t *Tree) announceEmpty() {
+	close(t.Empty)
+	select {
+	case <-t.Exited:
+	default:
+		close(t.Exited)
+	}
+}
+
+// sweep kills the keeper, which is dead or stuck, and ends what it leaves.
+func (t *Tree) sweep() {
+	t.pool.discard(t.keeper, 0)
+	left := target{scope: t.scope(), group: func() int { return untracedGroup(t.shell) }}
+	empty := func() bool { return left.scope.Empty() && left.group() == 0 }
+	if t.pool.subreaper {
+		left.scope = t.pool.strays(t.keeper)
+		// Zombies count until they are reaped.
+		empty = func() bool { return len(left.scope.Roots()) == 0 && left.group() == 0 }
+	}
+	left.emptyWithin = func(patience time.Duration) bool {
+		time.Sleep(patience)
+		return empty()
+	}
+	ending := left.end(t.pool.options.Grace)
+	ending.Crashed = true
+	t.record(report{Kind: reportEmpty, Ending: ending})
+	t.announceEmpty()
+}
+
+func (t *Tree) scope() *proc.Scope { return scopeOf(t.pool.subreaper, t.keeper.PID, t.shell) }
+
+// Status is final once Empty is closed.
+func (t *Tree) Status() Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.status
+}
+
+// NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
+func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
+
+// Usage is void if Released is true after it. See proc.Scope.Usage.
+func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }
+
+// Released reports whether the keeper is done with this tree, and may have another.
+func (t *Tree) Released() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.released
+}
+
+// End ends the tree and returns once Empty is closed, which takes a bounded time.
+// With hurry, the grace is only a moment.
+func (t *Tree) End(hurry bool) { t.lastOrder(order{Kind: orderEnd, Hurry: hurry}) }
+
+// Leave lets the tree go on for lifetime, even after the helper has exited, and reports whether it
+// does. Empty is then closed, as if the tree had ended.
+func (t *Tree) Leave(lifetime time.Duration) bool {
+	var input []int
+	if raw, err := t.Stdin.SyscallConn(); err == nil {
+		_ = raw.Control(func(fd uintptr) {
+			if own, err := unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0); err == nil {
+				input = append(input, own)
+			}
+		})
+	}
+	defer closeAll(input)
+	t.mayLeave.Store(true)
+	t.lastOrder(order{Kind: orderLeave, Lifetime: lifetime}, input...)
+	return t.left
+}
+
+func (t *Tree) lastOrder(o order, fds ...int) {
+	t.mu.Lock()
+	if !t.released {
+		_ = t.keeper.link.send(o, fds...) // receiveReports notices a lost link.
+		// A keeper that does not answer in time counts as crashed.
+		defer time.AfterFunc(t.pool.options.Grace+killLimit+killPatience, t.cutLink).Stop()
+	}
+	t.mu.Unlock()
+	<-t.Empty
+}
+
+func (t *Tree) cutLink() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if !t.released {
+		t.keeper.link.cut()
+	}
+}
+
+// Close closes the streams and the script.
+func (t *Tree) Close() {
+	closeFiles(t.Stdin, t.Stdout, t.Stderr)
+	t.script.remove()
+}
