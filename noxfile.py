@@ -26,6 +26,8 @@ FUZZ_TARGETS = {
     "./internal/script": "FuzzState",
     "./internal/digest": "FuzzDigest",
     "./internal/stack": "FuzzStack",
+    "./internal/secret": "FuzzFilter",
+    "./internal/keeper": "FuzzReports",
     "./internal/screen": "FuzzScreen",
 }
 LEAST_COVERAGE = 97
@@ -172,7 +174,7 @@ def fuzz(session: nox.Session) -> None:
     """Run each fuzz target for three minutes, or for the time given, as in: nox -s fuzz -- 30s"""
     [duration] = session.posargs or ["3m"]
     for package, target in FUZZ_TARGETS.items():
-        go(session, "test", package, "-run=^$", f"-fuzz={target}", f"-fuzztime={duration}")
+        go(session, "test", package, "-run=^$", f"-fuzz={target}", f"-fuzztime={duration}", "-fuzzminimizetime=2s")
 
 
 @nox.session(default=False)

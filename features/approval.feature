@@ -104,6 +104,7 @@ Feature: Approval
     When the model calls shell with `{"command": "true", "cwd": "gone", "escalate": "to see"}`
     Then the call cannot start
 
+  @no-sandbox
   Scenario: Without a sandbox there is nothing to escalate
     When the model calls shell with `{"command": "true", "escalate": "please"}`
     Then the call is refused

@@ -22,7 +22,7 @@ Feature: The audit log
       {"event": "command_end", "cause": "timeout", "killed": [{"name": "sleep", "pid": "…"}]}
       {"event": "session_end", "session": "{{audited}}", "cause": "closed"}
       """
-    And the check `test $(stat -c %a audit.jsonl) = 600` passes
+    And the check `test $(stat -L -c %a audit.jsonl) = 600` passes
 
   Scenario: A call to a session that is not open is recorded
     When the host calls "shell" with `{"session": "gone", "arguments": {"command": "ls"}}`
@@ -56,13 +56,14 @@ Feature: The audit log
       {"event": "command_end"}
       """
 
+  @no-sandbox
   Scenario Outline: The log follows its path: <change>
     When the model runs `<change>`
     Then the file "audit.jsonl" has these lines, in order:
       """
       {"event": "command_end", "call": 1}
       """
-    And the check `test $(stat -c %a audit.jsonl) = 600` passes
+    And the check `test $(stat -L -c %a audit.jsonl) = 600` passes
 
     Examples:
       | change                                            |
@@ -70,11 +71,13 @@ Feature: The audit log
       | mv audit.jsonl old                                |
       | mv audit.jsonl old; umask 077; touch audit.jsonl  |
 
+  @no-sandbox
   Scenario: While the path cannot be opened, lines go to the renamed file
     When the model runs `mv audit.jsonl old; mkdir audit.jsonl`
     Then the check `grep -q command_end old` passes
     And soon the check `grep -q 'it must be a file' ../log` passes
 
+  @no-sandbox
   Scenario: A torn line that an earlier helper left stays, and spoils no other
     Given the operator has run `printf '{"torn' >audit.jsonl`
     When the model runs `true`

@@ -119,6 +119,7 @@ Feature: What a command gets
     When the model runs `echo ok #{{1048568 times x}}`
     Then the call is refused
 
+  @no-sandbox
   Scenario: A helper whose folder is gone still runs commands
     Given the helper is started as `mkdir gone; cd gone; rmdir ../gone; exec shellhelper serve`
     When the model runs `echo hi`

@@ -2,6 +2,7 @@ Feature: Disks that fill or hang
   A disk's trouble costs the file on it, and never a call. Each mount is in the helper's own namespace. A disk
   that hangs is made with /dev/fuse, which may be open to root alone.
 
+  @no-sandbox
   Scenario: A line that a full disk cuts short is taken back
     Given the settings `--audit-log disk/audit.jsonl`
     And the helper has a disk of 64 KiB at "disk"
@@ -23,6 +24,7 @@ Feature: Disks that fill or hang
     When the model runs `seq 20000`
     Then the result has `{"stdout_file": "…"}`
 
+  @no-sandbox
   Scenario Outline: A TMPDIR that is <state> costs no command, state or terminal
     Given the helper has a disk of 64 KiB at "../tmp"
     And the helper is started with `env TMPDIR={{work}}/../<folder>`
@@ -39,7 +41,7 @@ Feature: Disks that fill or hang
       | full    | tmp     |
       | missing | nowhere |
 
-  @root
+  @root @no-sandbox
   Scenario: A TMPDIR that hangs holds up no call, deadline or exit
     Given the helper has a disk that hangs at "../tmp"
     When the model runs `seq 500000`
@@ -50,7 +52,7 @@ Feature: Disks that fill or hang
     When the host closes the helper's stdin
     Then the helper exits with 0
 
-  @root
+  @root @no-sandbox
   Scenario: An audit log on a disk that hangs holds up no call or exit
     Given the settings `--audit-log disk/audit.jsonl`
     And the helper has a disk that hangs at "disk"

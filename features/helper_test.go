@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -45,6 +46,12 @@ type message struct {
 func (w *world) start() (err error) {
 	if w.helper != nil {
 		return nil
+	}
+	if *confined { // The log cannot lie in the workspace, so a link stands in its place.
+		w.flags = strings.ReplaceAll(w.flags, "--audit-log audit.jsonl", "--audit-log ../audit.jsonl")
+		if strings.Contains(w.flags, "../audit.jsonl") {
+			_ = os.Symlink("../audit.jsonl", w.work+"/audit.jsonl")
+		}
 	}
 	h := &helper{cmd: w.command(w.launch + w.flags)}
 	var in, out, log *os.File

@@ -180,13 +180,13 @@ Feature: Background jobs
     When the model calls shell with `{"command": "sleep 100", "background": true, "timeout": <timeout>}`
     And the model waits for the job
     Then the call succeeds
-    And the result has `{"cause": "timeout", "timeout": 0.5}`
+    And the result has `{"cause": "timeout", "timeout": 3}`
     And no process is left
 
     Examples:
       | limit              | settings           | timeout |
-      | its call's timeout | --max-job-time 900 | 0.5     |
-      | max_job_time       | --max-job-time 0.5 | null    |
+      | its call's timeout | --max-job-time 900 | 3       |
+      | max_job_time       | --max-job-time 3   | null    |
 
   Scenario: The default timeout and the idle limit do not apply to a job
     Given the settings `--default-timeout 0.1 --idle-timeout 0.1`

@@ -23,7 +23,7 @@ func (w *world) operatorSteps() steps {
 		"the settings CODE":             func(flags string) { w.flags += " " + flags },
 		"the helper is started as CODE": func(script string) { w.launch = script },
 		"a file NAME with:": func(name string, text *godog.DocString) error {
-			return os.WriteFile(w.path(name), []byte(text.Content+"\n"), 0o600)
+			return os.WriteFile(w.path(name), []byte(text.Content+"\n"), 0o644)
 		},
 		"the operator runs CODE":    w.operate,
 		"the operator has run CODE": w.check,

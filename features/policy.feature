@@ -60,12 +60,14 @@ Feature: The operator's policy
     When the model runs `for i in {1..25}; do echo tick; sleep 0.2; done`
     Then the result has `{"cause": "exited", "exit_code": 0}`
 
+  @no-sandbox
   Scenario: Letter case does not matter in a choice
     Given the operator has run `echo 'over_max = "Clamp"' >ops.toml`
     And the settings `--config ops.toml --args-mode VERBATIM --unknown-arguments Ignore --on-timeout backGround`
     When the host calls "info"
     Then the result has `{"settings": {"over_max": "clamp", "args_mode": "verbatim", "unknown_arguments": "ignore", "on_timeout": "background"}}`
 
+  @no-sandbox
   Scenario: A flag beats the file, which beats the default
     Given a file "ops.toml" with:
       """
@@ -76,6 +78,7 @@ Feature: The operator's policy
     When the host calls "info"
     Then the result has `{"settings": {"default_timeout": 10, "max_timeout": 300, "max_output": 32768}}`
 
+  @no-sandbox
   Scenario: A file loads as people save it, with a byte-order mark, CRLF and comments
     Given the operator has run `printf '\357\273\277# ours\r\nmax_timeout = 300 # five minutes\r\n' >ops.toml`
     And the settings `--config ops.toml`

@@ -1,3 +1,4 @@
+@no-sandbox
 Feature: Systems with no subreaper
   On macOS a keeper follows the shell's session and its descendants. A switch lets that way run on Linux.
 

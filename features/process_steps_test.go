@@ -34,7 +34,7 @@ func (w *world) processSteps() steps {
 		},
 		"the helper has started (no|a) process": func(want string) error {
 			self := readProcess(w.helper.cmd.Process.Pid)
-			started := self.childFaults != "0" || len(w.processes()) > 1
+			started := self.childFaults != "0" || len(w.processes())-len(w.named("shellsandbox")) > 1
 			return expect(started == (want == "a"), "there are %v", w.processes())
 		},
 		"the NAME is killed": func(name string) error {

@@ -1,3 +1,4 @@
+@no-sandbox
 Feature: Restricted systems
   In a sandbox or an emulator, commands run where they can. Otherwise the call names what is missing, and says
   that a retry will not help.

@@ -203,6 +203,13 @@ Feature: The sandbox
       | shellhelper serve --network none                                                 | without a sandbox                       |
       | shellhelper serve --sandbox read-only --network loopback --keep-jobs             | each socket needs the helper            |
 
+  Scenario: A disk that hangs stops start-up
+    Given the helper has a disk that hangs at "../disk"
+    And the settings `--sandbox read-only --hidden ../disk/secrets`
+    When the host sends ``
+    Then the helper exits with 2
+    And the check `grep -q 'does not answer' ../log` passes
+
   Scenario: A kernel that cannot filter system calls stops start-up
     Given a workspace sandbox
     And the settings `--network none`

@@ -86,6 +86,7 @@ Feature: Terminals that a model can drive
     When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": "a\n", "timeout": 600}`
     Then the result has `{"verdict": "prompt"}`
 
+  @no-sandbox
   Scenario: Where waits cannot be seen, a write returns after a pause in the output
     Given the helper is started with `env SHELLHELPER_TEST_PORTABLE=1`
     And the model runs `cat` in the background

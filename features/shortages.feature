@@ -42,6 +42,7 @@ Feature: Running short of processes or descriptors
       | 41    |
       | 64    |
 
+  @no-sandbox
   Scenario: A limit on descriptors that no command could start under is not blamed on other commands
     Given the helper is started with `prlimit --nofile=14`
     When the model runs `true`

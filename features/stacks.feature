@@ -43,6 +43,8 @@ Feature: A stopped program says where it was
     Then the result has `{"verdict": "working"}`
     And the text says `only computing…test_stuck.py:10 in spin…Unless that is an endless loop`
 
+  # A sandbox's own build cache starts empty, and filling it takes longer than a step may.
+  @no-sandbox
   Scenario Outline: A Go test's name, file and line are given: <command>
     Given a file "stuck_test.go" with:
       """

@@ -22,6 +22,7 @@ import (
 var (
 	paths       = flag.String("features", ".", "feature files to run, with commas between; FILE:LINE picks a scenario")
 	concurrency = flag.Int("scenarios", 6, "how many scenarios run at once")
+	confined    = flag.Bool("sandbox", false, "run the helper in a sandbox, and leave out the scenarios marked @no-sandbox")
 )
 
 func TestFeatures(t *testing.T) {
@@ -100,6 +101,9 @@ func tags(t *testing.T, bin string) string {
 	var leftOut []string
 	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
 		leftOut = append(leftOut, "~@memory", "~@no-race")
+	}
+	if *confined {
+		leftOut = append(leftOut, "~@no-sandbox")
 	}
 	if os.Geteuid() != 0 {
 		leftOut = append(leftOut, "~@root")

@@ -156,7 +156,7 @@ Feature: A timeout says whether the command was slow or stuck
     When `python3 do.py 'ready(); queue.Queue().get()'` times out long after it is idle
     Then the result has `{"verdict": "blocked"}`
 
-  @root
+  @root @no-sandbox
   Scenario: Where a thread's system call cannot be read, the verdict is unknown
     Given the helper has its own mounts, after `true`
     When `mount --bind /dev/null /proc/$$/task/$$/syscall; >ready; read <gate` times out long after it is idle

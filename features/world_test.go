@@ -43,6 +43,9 @@ func (w *world) setUp() error {
 	w.values = map[string]string{"work": w.work}
 	// The long grace gives traps time on a busy machine.
 	w.launch, w.flags = "exec shellhelper serve", " --kill-grace 30"
+	if *confined {
+		w.flags += " --sandbox workspace --writable . --writable " + w.root + "/tmp"
+	}
 	return errors.Join(os.Mkdir(w.work, 0o700), os.Mkdir(w.root+"/tmp", 0o700), unix.Mkfifo(w.work+"/gate", 0o600))
 }
 

@@ -157,13 +157,18 @@ func deadEnds(l Levers) []message {
 		call("the budget ran out", stoppedBy(outcome.Budget, facts{Command: wrapped, Processes: server}), l),
 		call("cancelled", stoppedBy(outcome.Cancelled, facts{}), l),
 		call("crashed", stoppedBy(outcome.Crashed, facts{}), l),
+		call("too much memory", stoppedBy(outcome.Resource, facts{Excess: outcome.Excess{Memory: true, Used: 600 << 20, Limit: 512 << 20}}), l),
+		call("too many processes", stoppedBy(outcome.Resource, facts{Excess: outcome.Excess{Used: 130, Limit: 100}}), l),
 	}
 }
 
 func note(situation string, notes ...string) message { return message{situation, Notes(notes)} }
 
 func failures(l Levers) []message {
-	l.MaxConcurrent = 256
+	l.MaxConcurrent, l.Writable = 256, []string{"/app", "/tmp"}
+	denied := func(situation string, kind outcome.DenialKind) message {
+		return call(situation, exited(1, facts{Denial: outcome.Denial{Kind: kind, Path: "/home/me/x"}}), l)
+	}
 	notStarted := func(situation string, fault outcome.Fault, reason string) message {
 		return message{situation, NotStarted(outcome.StartError{Fault: fault, Reason: reason}, "/mnt/data", "zsh", l)}
 	}
@@ -190,6 +195,16 @@ func failures(l Levers) []message {
 			StateNotKept(exited(0, facts{}), "/app"), StateNotKept(exited(0, facts{StateTooLarge: true}), "/app")),
 		note("a variable is too large", TooLargeToExport([]string{"DATA"})...),
 		{"a state is rolled back", NotStartedRolledBack},
+		denied("the sandbox denied a write", outcome.ReadOnlyPath),
+		denied("the sandbox hid a file", outcome.HiddenPath),
+		denied("the sandbox denied a socket", outcome.OutsideSocket),
+		denied("the sandbox denied a signal", outcome.OutsideProcess),
+		denied("the network is loopback", outcome.OnlyLoopback),
+		denied("there is no network", outcome.NoNetwork),
+		call("a hook was changed", exited(0, facts{GitChanges: []string{"/app/.git/hooks/pre-commit"}}), l),
+		{"not approved", NotApproved("Pushing is for people.")},
+		{"the folder moved before the approval", FolderMoved},
+		{"the audit log is broken", NotLogged},
 	}
 }
 

@@ -26,9 +26,9 @@ func confinement(o outcome.Outcome, l Levers) (notes []string) {
 		outcome.NoNetwork:      "allows no network, so use what is on this machine.",
 	}[d.Kind]
 	if l.Escalate {
-		return append(notes, note+` If that cannot do, send the call again with "escalate": "your reason", which the user must approve.`)
+		return append(notes, note+` If that is not enough, send the call again with "escalate": "your reason", which the user must approve.`)
 	}
-	return append(notes, note+" If that cannot do, tell the user.")
+	return append(notes, note+" If that is not enough, tell the user.")
 }
 
 func paths(all []string, joint string) string {
@@ -55,7 +55,7 @@ const fewerWorkers = "Run it with fewer workers (such as -j 2), or on a smaller 
 // NotApproved answers a call that the approver did not allow. reason may be empty.
 func NotApproved(reason string) string {
 	if reason != "" {
-		reason = fmt.Sprintf(" The reason: %.1000q.", reason)
+		reason = fmt.Sprintf(" The reason: %.1000q.", strings.TrimSuffix(reason, "."))
 	}
 	return "Not approved; nothing ran." + reason + " Do not send it again in another form. Go on without it, or ask the user."
 }

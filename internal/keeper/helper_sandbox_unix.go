@@ -7,9 +7,10 @@ import (
 	"errors"
 	"os"
 
+	"golang.org/x/sys/unix"
+
 	"shellhelper/internal/confine"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/proc"
 )
 
 // EnterSandbox starts the process that will start the confined keepers, so that a sandbox which
@@ -65,13 +66,19 @@ func (p *Pool) forkConfined(ctx context.Context, k *handle, stderr, socket *os.F
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// A command can forge the spawner's answer, and we must never signal a pid that is not our new child's.
-	if row, found := proc.Read(r.Shell); !found || row.Parent != os.Getpid() || row.Start < p.spawner.Start || p.alive[r.Shell] != nil {
+	// A command can forge the spawner's answer, and we must never signal a pid that is not our child's.
+	if r.Shell <= 1 || p.alive[r.Shell] != nil || !isLiveChild(r.Shell) {
 		return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
 	}
 	k.PID = r.Shell
 	p.register(k)
 	return nil
+}
+
+// isLiveChild needs the pool's mu, since it reaps a child that has exited.
+func isLiveChild(pid int) bool {
+	reaped, err := unix.Wait4(pid, nil, unix.WNOHANG, nil)
+	return err == nil && reaped == 0
 }
 
 // askSpawner returns the zero report if the spawner is lost.

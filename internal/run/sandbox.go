@@ -1,6 +1,7 @@
 package run
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 const (
 	// lookUpTime bounds a look at files on a command's behalf, since their mount may hang.
 	lookUpTime = 500 * time.Millisecond
+	setUpTime  = 5 * time.Second
 	// denialEvidence is how much of each end of a stream is searched for a denial.
 	denialEvidence = 4096
 	cannotExecute  = 126
@@ -31,7 +33,18 @@ func newSandbox(s *policy.Settings, private string) (*confine.Sandbox, error) {
 			p.Guarded[path] = what
 		}
 	}
-	return confine.New(p)
+	type made struct {
+		sandbox *confine.Sandbox
+		err     error
+	}
+	m, inTime := ioqueue.Within(setUpTime, func() (m made) {
+		m.sandbox, m.err = confine.New(p)
+		return m
+	})
+	if !inTime {
+		return nil, errors.New("a disk that holds one of its paths, or TMPDIR, does not answer")
+	}
+	return m.sandbox, m.err
 }
 
 // Sandbox returns nil if there is none.
