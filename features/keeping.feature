@@ -55,3 +55,14 @@ Feature: Services that outlive the helper
       | the helper gets SIGTERM             |
       | the helper gets SIGKILL             |
       | the host closes the helper's stdout |
+
+  Scenario: Over MCP, the end of stdin is a clean close
+    Given an MCP client has connected
+    And the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "cat gate; touch finished", "background": true}}`
+    And the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"sleep 100"}}}`
+    And a "sleep" is running
+    When the host closes the helper's stdin
+    Then the helper exits with 0
+    And 0 "sleep" are running
+    When the gate is opened
+    Then the file "finished" appears

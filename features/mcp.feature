@@ -7,7 +7,12 @@ Feature: The same tools over MCP
 
   Scenario: The tools are listed with the settings in force
     When the host calls "tools/list" with `{}`
-    Then the result has `{"tools": [{"name": "shell", "inputSchema": {"properties": {"timeout": {"maximum": 600}}}}, {"name": "shell_job"}]}`
+    Then the result has `{"tools": [{"name": "shell", "inputSchema": {"properties": {"timeout": {"description": "…Maximum: 600."}}}}, {"name": "shell_job"}]}`
+
+  Scenario: The list suits hosts that convert it, and warns of what the tools can do
+    When the host calls "tools/list" with `{}`
+    Then the result has `{"tools": [{"inputSchema": {"additionalProperties": null, "required": ["command"], "properties": {"command": {"nullable": null}, "timeout": {"type": "number", "nullable": true, "maximum": null}}}}, {}]}`
+    And the result has `{"tools": [{"annotations": {"readOnlyHint": false, "destructiveHint": true, "openWorldHint": true}}, {"annotations": {"title": "Work with a job", "readOnlyHint": false}}]}`
 
   Scenario Outline: <what>
     When the host calls "tools/call" with `{"name": "shell", "arguments": <arguments>}`
@@ -28,7 +33,7 @@ Feature: The same tools over MCP
     Then the text says `was stopped`
     And no process is left
 
-  Scenario: A long call reports progress, so that the client does not give up
+  Scenario: A long call reports progress
     When the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"cat gate; echo done"},"_meta":{"progressToken":"p"}}}`
     Then the host is notified of "notifications/progress" with `{"progressToken": "p"}`
     When the gate is opened
@@ -53,11 +58,24 @@ Feature: The same tools over MCP
       | a batch       | [{"jsonrpc":"2.0","id":7,"method":"ping"}]                                            | null | -32600 |
       | over 8 MiB    | {"jsonrpc":"2.0","id":7,"method":"ping","params":["{{8388608 times x}}"]}             | 7    | -32600 |
 
-  Scenario: A cancel ends the tree
+  Scenario: A request may not take the id of one that is under way
+    Given the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"cat gate; echo unharmed"}}}`
+    When the host sends `{"jsonrpc":"2.0","id":"long","method":"ping"}`
+    Then the call "long" is answered
+    And the call fails with the code -32600
+    When the gate is opened
+    Then the call "long" is answered
+    And the result has `{"content": [{"text": "unharmed\n"}]}`
+
+  Scenario: A cancel ends the tree, and the call gets no response
     Given the host sends `{"jsonrpc":"2.0","id":"long","method":"tools/call","params":{"name":"shell","arguments":{"command":"setsid sleep 100 & wait"}}}`
     And a "sleep" is running
     When the host sends `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"long"}}`
     Then soon no process is left
+    When the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "true"}}`
+    And the host closes the helper's stdin
+    Then the helper exits with 0
+    And no other message has come
 
   Scenario Outline: Every call and job ends when <the end>
     Given the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "sleep 100", "background": true}}`

@@ -12,26 +12,28 @@ import (
 	"shellhelper/schema"
 )
 
-// progressEvery is far below the 60 s after which many clients give up on a silent call.
+// progressEvery is short, for the clients that restart their time limit at each report. Most do not.
 const progressEvery = 2 * time.Second
 
-// Serve offers tools until in or ctx ends, either of which ends every command. It closes engine.
+// Serve offers tools until in or ctx ends, either of which ends every call. It closes engine.
 func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in, out *os.File) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: shell.Version}, nil)
 	for _, tool := range tools {
 		// The method, unlike the generic function, puts no validator of the SDK's before ours.
-		server.AddTool(&mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Parameters},
-			func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-				return call(ctx, engine, req), nil
-			})
+		server.AddTool(listed(tool), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return call(ctx, engine, req), nil
+		})
 	}
 	ended := make(chan error, 1)
 	go func() {
-		ended <- server.Run(context.WithoutCancel(ctx), &mcp.IOTransport{Reader: screened(in, out), Writer: out})
+		ended <- server.Run(context.WithoutCancel(ctx), newConnection(in, out))
 	}()
 	defer engine.Close()
 	select {
 	case err := <-ended:
+		if err == nil {
+			engine.MarkCleanUnlessEnded(ctx)
+		}
 		return err
 	case <-ctx.Done():
 		return nil

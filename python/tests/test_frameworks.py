@@ -109,7 +109,7 @@ def test_refusals_and_a_timeout_go_back_to_the_model(module, model, mistakes, ca
     exec(example, {"model": model(script)})
     assert script.report == "built\n"
     assert capsys.readouterr().out == "finished\n"
-    with Shell(default_timeout=1) as sh:
+    with Shell(preset="coding", default_timeout=1) as sh:
         assert script.definition == sh.tools("mcp")[0]["inputSchema"]
 
 

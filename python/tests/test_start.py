@@ -188,6 +188,23 @@ def test_an_agent_in_a_deleted_folder_can_run_commands(tmp_path):
         assert sh.run("pwd", cwd="/usr").stdout == "/usr\n"
 
 
+@pytest.mark.parametrize(
+    ("variables", "kept"),
+    [({"UV": "uv"}, False), ({"UV": "uv", "VIRTUAL_ENV": "{venv}"}, True), ({}, True)],
+    ids=["uvx", "uv run", "a venv on PATH"],
+)
+def test_only_uvx_has_its_folder_taken_off_path(variables, kept, monkeypatch):
+    if sys.prefix == sys.base_prefix:
+        pytest.skip("This needs a virtual environment.")
+    for name in ("UV", "VIRTUAL_ENV"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value.format(venv=sys.prefix))
+    monkeypatch.setenv("PATH", f"{sys.prefix}/bin:/usr/bin:/bin")
+    path = subprocess.check_output([sys.executable, "-m", "shellhelper", "run", "echo $PATH"], text=True)
+    assert path == f"{sys.prefix}/bin:" * kept + "/usr/bin:/bin\n"
+
+
 def test_the_command_is_the_binary(monkeypatch):
     command = [sys.executable, "-m", "shellhelper", "schema"]
     with Shell() as sh:

@@ -58,6 +58,12 @@ def test_the_wheel_needs_no_go_and_no_other_package(python):
     )
 
 
+def test_commands_under_uvx_get_the_users_path():
+    env = {k: v for k, v in os.environ.items() if k not in ("SHELLHELPER_BINARY", "PYTHONPATH")}
+    uvx = ["uvx", "--no-cache", "--no-index", "--no-build", f"--find-links={DIST}", "shellhelper"]
+    assert subprocess.check_output([*uvx, "run", "echo $PATH"], env=env, text=True) == env["PATH"] + "\n"
+
+
 @pytest.mark.parametrize("source", SOURCES)
 def test_source_installs_with_go(source):
     Venv(go=True).installs_and_works(SOURCES[source])
