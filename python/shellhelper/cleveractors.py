@@ -7,6 +7,7 @@ import importlib
 import inspect
 import os
 import threading
+import warnings
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -30,6 +31,11 @@ _AS_BEFORE = {
 }
 # Characters kept at each end of a timeout's message. The advice must not drown in megabytes of output.
 _TIMEOUT_EDGE = 16_000
+_SAFE_MODE_WARNING = (
+    "This agent has safe_mode on, and ShellHelperMixin cannot apply its checks, so every shell command is refused. "
+    'Put something in their place, with config["shellhelper"] = {"sandbox": "workspace"} or {"approve": a_function}, '
+    'or set config["safe_mode"] = False.'
+)
 _lock = threading.Lock()
 
 
@@ -44,11 +50,19 @@ def _settings(config: Mapping[str, Any], timeout: object) -> dict[str, Any]:
     return {**_AS_BEFORE, **own, **chosen}
 
 
+def _is_guarded(settings: Mapping[str, Any]) -> bool:
+    """Reports whether something takes the place of safe_mode's checks. A sandbox that cannot be had runs nothing."""
+    return (settings.get("sandbox") or "off") != "off" or callable(settings.get("approve"))
+
+
 def install_schema(config: Mapping[str, Any] | None = None) -> None:
     """Puts our definition in place of the built-in shell one, with the limits of this agent config."""
     schemas = importlib.import_module("cleveractors.agents.llm_tools")._BUILTIN_TOOL_SCHEMAS
     config = config or {}
-    with Shell(**_settings(config, config.get("timeout", 1))) as shell:
+    settings = _settings(config, config.get("timeout", 1))
+    if config.get("safe_mode") and not _is_guarded(settings):
+        warnings.warn(_SAFE_MODE_WARNING, stacklevel=2)
+    with Shell(**settings) as shell:
         schemas["shell"] = {**schemas["shell"], **shell.tools("openai")[0]["function"]}
 
 
@@ -71,6 +85,7 @@ class ShellHelperMixin:
 
     __shell: AsyncShell | None = None
     __made_for: object = None
+    __warned = False
     __with_children: frozenset[AsyncShell] = frozenset()
 
     def _execute_shell_command(self, *given: Any, **named: Any) -> Any:
@@ -94,12 +109,15 @@ class ShellHelperMixin:
     def __current_shell(self) -> AsyncShell:
         """A subprocess would see the agent's folder and variables as they are now, so a change gets a new helper."""
         config = getattr(self, "config", None) or {}
-        if getattr(self, "safe_mode", config.get("safe_mode")):
+        settings = _settings(config, getattr(self, "timeout", config.get("timeout", 1)))
+        if getattr(self, "safe_mode", config.get("safe_mode")) and not _is_guarded(settings):
+            if not self.__warned:  # It may be the library's default, which install_schema cannot see.
+                self.__warned = True
+                warnings.warn(_SAFE_MODE_WARNING, stacklevel=1)
             raise ExecutionError(
                 "Refused; nothing ran. This agent has safe_mode on, and ShellHelperMixin cannot apply its checks. "
                 "No argument changes that, so tell the user."
             )
-        settings = _settings(config, getattr(self, "timeout", config.get("timeout", 1)))
         wanted = (settings, current_folder(), dict(os.environ))
         with _lock:
             if self.__shell is None or wanted != self.__made_for:

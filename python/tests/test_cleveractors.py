@@ -118,9 +118,45 @@ def test_a_blocking_agent_stays_blocking():
     assert BlockingAgent()._execute_shell_command({"command": "pwd"}) == os.getcwd() + "\n"
 
 
-def test_safe_mode_is_refused():
-    with pytest.raises(ExecutionError, match="safe_mode"):
-        Agent({"safe_mode": True})(command="touch ran")
+@pytest.mark.parametrize("settings", [{}, {"sandbox": "off", "approve": None}, {"preset": "coding"}])
+def test_safe_mode_alone_is_refused_and_the_developer_is_warned_once(settings):
+    agent = Agent({"shellhelper": settings})
+    agent.safe_mode = True  # as a default of the library's would be
+    with pytest.warns(UserWarning, match="safe_mode.*sandbox.*approve") as caught:  # noqa: PT031
+        for _ in range(2):
+            with pytest.raises(ExecutionError, match="safe_mode"):
+                agent(command="touch ran")
+    assert len(caught) == 1
+    assert not Path("ran").exists()
+
+
+@pytest.mark.usefixtures("library")
+def test_install_schema_warns_of_safe_mode_alone(recwarn):
+    install_schema({"safe_mode": False})
+    install_schema({"safe_mode": True, "shellhelper": {"approve": lambda _: True}})
+    assert not recwarn
+    install_schema({"safe_mode": True})
+    assert [(warning.filename, "safe_mode" in str(warning.message)) for warning in recwarn] == [(__file__, True)]
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_an_approver_takes_the_place_of_safe_mode():
+    def approve(asked):
+        return asked.command.startswith("echo") or "Only echo."
+
+    agent = Agent({"timeout": 60, "safe_mode": True, "shellhelper": {"approve": approve}})
+    assert agent(command="echo hi") == "hi\n"
+    with pytest.raises(ExecutionError, match="Only echo"):
+        agent(command="touch ran")
+    assert not Path("ran").exists()
+
+
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_sandbox_takes_the_place_of_safe_mode():
+    agent = Agent({"timeout": 60, "safe_mode": True, "shellhelper": {"sandbox": "read-only"}})
+    assert agent(command="echo hi") == "hi\n"
+    with pytest.raises(ExecutionError, match="sandbox"):
+        agent(command="touch ran")
     assert not Path("ran").exists()
 
 
