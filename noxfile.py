@@ -223,6 +223,14 @@ def windows(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def ray(session: nox.Session) -> None:
+    """Run many agents on a local Ray cluster, and kill some. A network namespace keeps Ray to loopback."""
+    install(session, "ray")
+    test = ("python", "-m", "pytest", "python/tests/optional/test_ray.py")
+    session.run("unshare", "--map-root-user", "--net", *test, env=binary(session), external=True)
+
+
+@nox.session(default=False)
 def dist(session: nox.Session) -> None:
     """Put the sdist, and each platform's wheel and plain binary, in dist/."""
     session.install("hatchling")
@@ -243,6 +251,7 @@ def dist(session: nox.Session) -> None:
 def packages(session: nox.Session) -> None:
     """Install what is in dist/, and this repository by its git URL, as a user would."""
     install(session, "pytest")
+    session.install("uv")
     session.run("pytest", "-v", "python/tests/optional/test_packages.py", env=binary(session))
 
 
