@@ -28,6 +28,7 @@ shellhelper_prepare() {
 shellhelper_store() {
     echo "$shellhelper_mark wanted"
     if ! cat >|"$1/$shellhelper_part"; then
+        cat >/dev/null # If input is left unread, podman may drop our message.
         shellhelper_discard "$1/$shellhelper_part"
         shellhelper_fail "it could not be written to $1. Make room there, or name another folder in XDG_CACHE_HOME."
     elif ! shellhelper_intact "$1" "$shellhelper_part"; then
