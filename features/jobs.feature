@@ -194,6 +194,12 @@ Feature: Background jobs
     And the model calls shell_job with `{"action": "wait", "job": "{{job}}", "timeout": 100}`
     Then the result has `{"cause": "exited", "exit_code": 0}`
 
+  Scenario: The news of a job that left no output proposes no read
+    Given the model runs `cat gate` in the background
+    When the gate is opened
+    And the model runs `true` until the text says `ended with exit code 0`
+    Then the text does not say `"read"`
+
   Scenario: The next result says once that a job has ended, and its last output waits to be read
     Given the model runs `cat gate; echo last words; exit 4` in the background
     And the gate is opened

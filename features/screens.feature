@@ -81,6 +81,26 @@ Feature: Terminals that a model can drive
     When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": ".shell sleep 100\n", "timeout": 0.5}`
     Then the text says `This wait ended at its timeout of 0.5 s`
 
+  Scenario: A write with no timeout waits for a slow answer too
+    Given the model runs `read; sleep 1.5; echo late; read` in the background
+    When the model writes `\n` to the job
+    Then the text says `late`
+
+  Scenario: A write to a server that takes keys returns when that reads again
+    Given the settings `--stall-time 1000`
+    And a file "server.py" with:
+      """
+      import selectors, socket
+      waits = selectors.DefaultSelector()
+      for source in (0, socket.create_server(("127.0.0.1", 0))):
+          waits.register(source, selectors.EVENT_READ)
+      while waits.select():
+          print("key", input())
+      """
+    And the model runs `python3 server.py` in the background on a terminal
+    When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": "r\n", "timeout": 600}`
+    Then the result has `{"cause": "running"}`
+
   Scenario: A write that gets no answer returns too
     Given the model runs `cat >/dev/null` in the background
     When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": "a\n", "timeout": 600}`

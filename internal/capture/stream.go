@@ -153,6 +153,13 @@ func (s *Stream) Divert(w io.Writer) {
 	s.divert = w
 }
 
+// IsEmpty reports whether Take would return nothing.
+func (s *Stream) IsEmpty() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.buffer.total == 0
+}
+
 // Take returns the output that no earlier Take has. It waits for the spill file, unless the disk stalls.
 func (s *Stream) Take() outcome.Stream {
 	s.mu.Lock()

@@ -137,6 +137,13 @@ func (h *History) Stall() (began time.Duration, stalled bool) {
 	return h.since, verdict == outcome.Prompt || verdict.Stuck() && h.latest.At-h.since >= h.StallTime
 }
 
+// TakesInput reports whether the tree has come to rest with input among the things that would wake it.
+// A server with keys of its own does that, and is no prompt.
+func (h *History) TakesInput() bool {
+	return (h.finding.rank == listens || h.finding.rank == watches) && h.Quiet() >= timedPromptDelay &&
+		h.latest.any(func(p Process) bool { return len(p.awaited(Input)) > 0 })
+}
+
 // Quiet returns how long the tree had done no work at the latest sample.
 func (h *History) Quiet() time.Duration { return h.latest.At - h.lastWork }
 

@@ -132,8 +132,11 @@ func jobLine(o outcome.Outcome) string {
 // JobNews tells of the jobs that ended while the model was not looking, and of those that made room for newer ones.
 func JobNews(ended []outcome.Outcome, forgotten int) (notes []string) {
 	for _, o := range ended {
-		notes = append(notes, fmt.Sprintf(`%s For its last output, call shell_job with {"action": "read", "job": %q}.`,
-			jobLine(o), o.Job))
+		note := jobLine(o)
+		if !o.Read {
+			note += fmt.Sprintf(` For its last output, call shell_job with {"action": "read", "job": %q}.`, o.Job)
+		}
+		notes = append(notes, note)
 	}
 	if forgotten > 0 {
 		notes = append(notes, fmt.Sprintf("Older jobs that ended unread were forgotten, with their output (%d in all).", forgotten))

@@ -36,9 +36,6 @@ type Input struct {
 	closes bool
 }
 
-// Pauses returns how long the input takes to type.
-func (in Input) Pauses() time.Duration { return time.Duration(len(in.pieces)-1) * escapePause }
-
 // Prepare turns text into input. An xterm gets it as keys. Without a terminal, a final Ctrl-D closes the input.
 func (r *Run) Prepare(text string, mode keeper.InputMode) Input {
 	if d := r.output.display; d != nil {
@@ -115,10 +112,12 @@ func (r *Run) ExpectAnswer() (await func(context.Context) Event, stop func()) {
 				if !r.Plan.Xterm {
 					return Matched
 				}
+				verdict, takesInput := r.rest()
 				// One look may fall between two states of a program that can be seen.
-				if _, diagnosis := r.Examine(); diagnosis.Verdict != outcome.Unknown {
+				if unseen++; verdict != outcome.Unknown {
 					unseen = 0
-				} else if unseen++; unseen == unseenLooks {
+				}
+				if takesInput || unseen == unseenLooks {
 					return Matched
 				}
 				paused = time.After(answerPause)

@@ -14,6 +14,9 @@ func (r *Run) WithOutput(o outcome.Outcome) outcome.Outcome {
 	return o
 }
 
+// HasUnread reports whether the run has printed anything that no reply gave.
+func (r *Run) HasUnread() bool { return !r.output.stdout.IsEmpty() || !r.output.stderr.IsEmpty() }
+
 // DiscardOutput drops the unread output, and closes its spill files.
 func (r *Run) DiscardOutput() {
 	r.takeOutput()

@@ -120,6 +120,15 @@ func (r *Run) confirmStall() bool {
 	return isClosed(r.stallIf(true))
 }
 
+// rest takes a look, and says what the tree waits for.
+func (r *Run) rest() (verdict outcome.Verdict, takesInput bool) {
+	r.look(func() {})
+	w := &r.watcher
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.history.Verdict(), w.history.TakesInput()
+}
+
 // MarkStallTold keeps the present stall from ending another wait.
 func (r *Run) MarkStallTold() {
 	w := &r.watcher

@@ -31,7 +31,7 @@ func findHighlights(rows []uv.Line, menu bool) [][]bool {
 		for x, cell := range row {
 			if style := cell.Style; cell.Width == 0 && x > 0 { // This is the right half of a wide character.
 				highlights[y][x] = highlights[y][x-1]
-			} else {
+			} else if !isFrame(cell) {
 				highlights[y][x] = style.Attrs&uv.AttrReverse != 0 || ownColours[style.Fg] && isInWords(row, x) ||
 					background(cell) != nil && backgrounds[style.Bg] <= maxBackgroundRows
 			}
@@ -86,6 +86,8 @@ func background(cell uv.Cell) color.Color {
 	}
 	return cell.Style.Bg
 }
+
+func isFrame(cell uv.Cell) bool { return cell.Content >= "─" && cell.Content <= "╿" }
 
 func isLetter(cell uv.Cell) bool {
 	return strings.ContainsFunc(cell.Content, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) })

@@ -109,6 +109,7 @@ func TestWhatIsRead(t *testing.T) {
 		"a colour of its own": {true, []string{fruit("32", "36", "32"), "apple\n«pear»\nplum\n[new]"}},
 		"a frame's colour":    {true, []string{enter + hide + "a\r\n\x1b[36m│ b c *\x1b[m", "a\n│ «b c» *\n[new]"}},
 		"white on black":      {true, []string{fruit("37;40", "7;37;40", "37;40"), "apple\n«pear»\nplum\n[new]"}},
+		"a frame":             {true, []string{enter + hide + reverse + "┌─a─┐", "┌─«a»─┐\n[new]"}},
 		"faint colours":       {true, []string{fruit("2;31", "0", "2;33"), "apple\npear\nplum\n[new]"}},
 		"many colours":        {true, []string{fruit("31", "32", "33"), "apple\npear\nplum\n[new]"}},
 		"an editor's colours": {true, []string{fruit("0", "36", "0") + show, "apple\npear\nplum▌\n[new]"}},

@@ -86,7 +86,9 @@ func (t *Jobs) News() (ended []outcome.Outcome, forgotten int) {
 	for _, j := range t.entries {
 		if j.end == unannounced && j.ended() {
 			j.end = announced
-			ended = append(ended, j.run.Snapshot())
+			o := j.run.Snapshot()
+			o.Read = !j.run.HasUnread()
+			ended = append(ended, o)
 		}
 	}
 	forgotten, t.forgotten = t.forgotten, 0

@@ -11,8 +11,12 @@ import (
 	"shellhelper/validate"
 )
 
-// answerTime is how long a write takes when it gives no timeout and no until, in seconds.
-const answerTime = 1.0
+// These are the most that a write takes when it gives no timeout and no until, in seconds. The second
+// can be longer, since it ends as soon as the program reads again.
+const (
+	answerTime      = 1.0
+	xtermAnswerTime = 5.0
+)
 
 // write returns a refusal if nothing was written.
 func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) (w waited, refusal string) {
@@ -22,7 +26,9 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 	}
 	input := job.Prepare(parsed.Input, mode)
 	if parsed.Timeout == nil && parsed.Until == nil {
-		limit = outcome.Limit{Seconds: answerTime + input.Pauses().Seconds()}
+		if limit = (outcome.Limit{Seconds: answerTime}); job.Plan.Xterm {
+			limit.Seconds = xtermAnswerTime
+		}
 	}
 	ctx, cancel := c.within(ctx, limit)
 	defer cancel()
