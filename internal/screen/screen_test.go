@@ -137,7 +137,7 @@ func TestPendingIsWhatTakeWouldAdd(t *testing.T) {
 	for output, want := range map[string][2]string{
 		enter + reverse + "ab\b": {"«a▌b»\n", "ab\n"},
 		wipe + "held":            {"held", "held"},
-		"\x1b[2;1H$ ":            {"\n$ ", "\n$ "},
+		"\x1b[2;1H$":             {"\n$", "\n$"},
 	} {
 		b := newBench(t, true)
 		b.Write([]byte(output))
