@@ -32,6 +32,16 @@ Feature: Masking secrets, and the record
     When the model runs `printf %.11s $DEMO_TOKEN`
     Then the result has `{"stdout": "[redacted $DEMO_TOKEN]"}`
 
+  Scenario: A value that colours had broken up is not whole in the text
+    When the model runs `echo $DEMO_TOKEN | grep --color=always up`
+    Then the result has `{"text": "[redacted $DEMO_TOKEN]\n"}`
+
+  Scenario: A value is masked on a screen where an editor wraps it or the cursor stands in it
+    Given the settings `--terminal xterm`
+    When the model calls shell with `{"command": "tput smcup; printf '%s\\033[2;1H%s\\033[2;3H' ${DEMO_TOKEN:0:6} ${DEMO_TOKEN:6}; read", "tty": true, "until": "345"}`
+    Then the text says `[redacted $DEMO_TOKEN]`
+    And the text does not say `345`
+
   Scenario: A call's own variables, and those that a session exported, are masked
     Given a session "state" with `{"persistent": true}`
     When the model runs `export NEW_KEY=$(echo other-secret | rev)`
@@ -39,6 +49,15 @@ Feature: Masking secrets, and the record
     Then the result has `{"stdout": "[redacted $NEW_KEY]\n"}`
     When the host calls "shell" with `{"arguments": {"command": "echo $MY_TOKEN"}, "env": {"MY_TOKEN": "from-the-host"}, "raw": true}`
     Then the result has `{"stdout": "[redacted $MY_TOKEN]\n", "stdout_raw": "ZnJvbS10aGUtaG9zdAo="}`
+
+  Scenario: A process's command line is masked before it is cut
+    Given the helper is started with `env DB_URL=db://me:made-up-password@localhost/a-name-that-is-long-enough-to-be-cut`
+    And the settings `--redact DB_URL`
+    When the model calls shell with `{"command": "sh -c 'echo up; read line' $DB_URL", "background": true}`
+    And the model waits for the job to print `up`
+    And the model calls shell_job with `{"action": "wait", "job": "{{job}}", "timeout": 0.5}`
+    Then the text says `read line [redacted $DB_URL]`
+    And the text does not say `made-up`
 
   Scenario: A transcript is masked
     Given a session "short" with `{"budget": 2}`

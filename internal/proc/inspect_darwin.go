@@ -28,7 +28,7 @@ func (inspector) inspect(members []Process) (s diagnose.Sample) {
 	return s
 }
 
-func commandLine(int, []string) string { return "" }
+func commandLine(int, []string, func(string) string) string { return "" }
 
 // Holder finds nobody here.
 func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }

@@ -123,11 +123,11 @@ func nulSeparated(path string) []string {
 }
 
 // commandLine hides secrets before it cuts, so that no half of one shows. It returns "" for a shell of ours.
-func commandLine(pid int, env []string) string {
+func commandLine(pid int, env []string, mask func(string) string) string {
 	line := strings.Join(arguments(pid), " ")
 	if script.IsLoader(line) {
 		return ""
 	}
-	line = secret.Hide(line, slices.Concat(nulSeparated(procPath(pid, "environ")), env))
+	line = mask(secret.Hide(line, slices.Concat(nulSeparated(procPath(pid, "environ")), env)))
 	return line[:min(len(line), maxCommand)]
 }

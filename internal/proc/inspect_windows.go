@@ -48,7 +48,7 @@ func listeners() map[int][]diagnose.File {
 	return found
 }
 
-func commandLine(int, []string) string { return "" }
+func commandLine(int, []string, func(string) string) string { return "" }
 
 // Holder finds nobody here.
 func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }

@@ -54,8 +54,9 @@ func (s *Sampler) Sample() (sample diagnose.Sample, cost time.Duration) {
 }
 
 // Describe adds a command line to p, in which the secrets among its variables, and the command's, are hidden.
-func (s *Sampler) Describe(p outcome.Process) outcome.Process {
-	if line := commandLine(p.PID, s.env); line != "" {
+// mask hides those that the operator named.
+func (s *Sampler) Describe(p outcome.Process, mask func(string) string) outcome.Process {
+	if line := commandLine(p.PID, s.env, mask); line != "" {
 		p.Command = line
 	}
 	return p

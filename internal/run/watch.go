@@ -182,9 +182,9 @@ func (r *Run) Examine() ([]outcome.Process, outcome.Diagnosis) {
 			d.Other = proc.Holder(awaited, d.Subject.PID)
 		}
 		for i := range seen {
-			seen[i] = r.watcher.sampler.Describe(seen[i])
+			seen[i] = r.watcher.sampler.Describe(seen[i], r.Plan.Masking.Secrets.Mask)
 		}
-		d.Subject = r.watcher.sampler.Describe(d.Subject)
+		d.Subject = r.watcher.sampler.Describe(d.Subject, r.Plan.Masking.Secrets.Mask)
 		d.CanDump = r.Plan.StackDumps && proc.CanDump(d.Subject.PID)
 	}) {
 		return seen, d

@@ -104,6 +104,7 @@ func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
 	r.Text, r.Notes = explain.Text(explain.OnScreen(o, notes))
+	r.Text = c.secrets.MaskShown(r.Text, o.Display != nil)
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}
