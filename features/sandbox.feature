@@ -17,6 +17,9 @@ Feature: The sandbox
       | root     | mkdir -p ../other/a/b            | does not allow writing to "…/other/a"                       |
       | ordinary | mv ~/other/file .                | does not allow writing                                      |
       | root     | ln -s ~/other l && touch l/new   | does not allow writing to "…/other/new"                     |
+      | ordinary | cd ~/other && rm file            | does not allow writing to "…/other/file"                    |
+      | root     | echo lost >~/other/'a b'         | does not allow writing to "…/other/a b"                     |
+      | root     | echo lost >/proc/self/comm       | does not allow writing to "/proc/self/comm"                 |
       | root     | truncate -s 0 ~/other/file       | does not allow writing                                      |
       | root     | cat ~/.ssh/key                   | hides "…/.ssh"…tell the user                                |
       | ordinary | ln -s ~/.ssh/key k && cat k      | hides "…/.ssh"                                              |
@@ -69,6 +72,49 @@ Feature: The sandbox
       | echo 'git@host: Permission denied (publickey).'; false |
       | echo 'open ../other/file: Permission denied' >l; cat l |
 
+  Scenario Outline: Words in the output are not blamed on the sandbox: <command>
+    Given a workspace sandbox
+    And the settings `--preset coding --network loopback`
+    And the operator has run `echo 'connect: Network is unreachable' >log`
+    When the model runs `<command>`
+    Then the text does not say `sandbox`
+
+    Examples:
+      | command                                                                           |
+      | cat log                                                                           |
+      | echo 'npm error ERESOLVE unable to resolve dependency tree'; false                |
+      | echo '[ERROR] Could not resolve "./missing"'; false                               |
+      | echo "chown: changing ownership of '../other/file': Operation not permitted"; false |
+
+  @root
+  Scenario: The removal of a read-only file is denied by the sandbox, and a write to it is not
+    Given a workspace sandbox
+    And the helper's user is ordinary
+    And the operator has run `chmod a-w ~/other/file`
+    When the model runs `rm -f ~/other/file`
+    Then the text says `does not allow writing to "…/other/file"`
+    When the model runs `echo lost >~/other/file`
+    Then the text does not say `sandbox`
+
+  Scenario: A denial is told though the command's last part succeeds, and in a REPL
+    Given a workspace sandbox
+    And the settings `--preset coding`
+    When the model runs `touch ~/other/new; echo done`
+    Then the text says `does not allow writing`
+    When the model calls shell with `{"command": "python3 -q", "tty": true, "until": ">>>"}`
+    And the model writes `open('../other/new', 'w')\n` to the job and waits for `denied[^>]*>>>`
+    Then the text says `does not allow writing to "…/other/new"`
+
+  Scenario: A file that is made later beside a hidden path is not called read-only
+    Given a workspace sandbox
+    And the operator has run `echo old >~/settings`
+    And the host calls "info"
+    And the operator has run `echo new >~/draft && mv ~/draft ~/settings && echo true >~/tool && chmod +x ~/tool`
+    When the model runs `cat ~/settings`
+    Then the text says `does not allow using "…/settings", which is newer than the sandbox`
+    When the model runs `~/tool`
+    Then the text says `does not allow using "…/tool"`
+
   Scenario: A socket of another program cannot be reached
     Given a workspace sandbox
     And the operator has run `python3 -c 'import socket, time; s = socket.create_server("../tmp/s", family=socket.AF_UNIX); open("up", "w"); open("gate").read()' >/dev/null 2>&1 &`
@@ -120,6 +166,10 @@ Feature: The sandbox
     And the text does not say `This changed`
     When the model calls shell with `{"command": "touch .git/hooks/a .git/hooks/b .git/hooks/c .git/hooks/d .git/hooks/e", "cwd": "sub"}`
     Then the text says `This changed "{{work}}/sub/.git/hooks/a"…and others`
+    When the model runs `cd sub && git config alias.st '!true'`
+    Then the text says `This changed "{{work}}/sub/.git/config"`
+    When the model runs `git -C sub config core.hooksPath elsewhere`
+    Then the text says `This changed "{{work}}/sub/.git/config"`
 
   Scenario: A .git file that a command could have written opens no other repository
     Given the operator has run `git init -q ~/repo && mkdir -p ~/repo/.git/worktrees/x && echo "gitdir: ../repo/.git/worktrees/x" >.git`
@@ -198,6 +248,7 @@ Feature: The sandbox
       | shellhelper serve --sandbox workspace --writable . --hidden .env                 | hidden path "…/.env" lies in            |
       | shellhelper serve --sandbox workspace --writable . --config c.toml               | config file "…/c.toml" lies in          |
       | shellhelper serve --sandbox workspace --writable . --audit-log ~/link/log        | audit log "…/link/log" lies in          |
+      | shellhelper serve --sandbox read-only --hidden /dev/shm/made-up                  | lies in the writable folder "/dev/shm"  |
       | shellhelper serve --sandbox workspace --writable gone                            | writable folder "…/gone" cannot be used |
       | TMPDIR=/dev/null shellhelper serve --sandbox read-only                           | needs a temporary folder                |
       | shellhelper serve --network none                                                 | without a sandbox                       |

@@ -50,17 +50,19 @@ func worktreeGitDir(dir string) string {
 // outside the sandbox too, and the sandbox cannot protect them.
 type GitState map[string]string
 
-// GitState covers the repository that dir is in, and those at the top of the writable folders.
-func (s *Sandbox) GitState(dir string) GitState {
+// GitState covers the repositories that folders are in, and those at the top of the writable folders.
+func (s *Sandbox) GitState(folders []string) GitState {
 	repositories := slices.Clone(s.gitDirs)
 	for _, top := range s.writable {
 		repositories = append(repositories, top+"/.git")
 	}
-	for dir = resolve(dir); holder(s.writable, dir) != "" && !slices.Contains(s.writable, dir); dir = filepath.Dir(dir) {
-		repositories = append(repositories, dir+"/.git")
+	for _, dir := range folders {
+		for dir = resolve(dir); holder(s.writable, dir) != "" && !slices.Contains(s.writable, dir); dir = filepath.Dir(dir) {
+			repositories = append(repositories, dir+"/.git")
+		}
 	}
 	state := GitState{}
-	for _, repository := range repositories {
+	for _, repository := range slices.Compact(slices.Sorted(slices.Values(repositories))) {
 		if info, err := os.Stat(repository); err != nil || !info.IsDir() {
 			continue
 		}

@@ -42,9 +42,10 @@ func landlockLevel() (int, error) {
 
 // A ruleset gathers rules, and keeps the first error.
 type ruleset struct {
-	fd      int
-	handled uint64
-	err     error
+	fd       int
+	handled  uint64
+	err      error
+	readable map[string]os.FileInfo
 }
 
 func (s *Sandbox) makeRules() (*os.File, error) {
@@ -61,7 +62,7 @@ func (s *Sandbox) makeRules() (*os.File, error) {
 	if errno != 0 {
 		return nil, errno
 	}
-	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs}
+	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs, readable: s.readable}
 	r.allowReading("/", s.hidden)
 	r.allow("/proc/self/exe", reading) // Each keeper is a new start of this program.
 	for _, path := range slices.Concat(devices, s.gitDirs, []string{s.private}) {
@@ -84,6 +85,7 @@ func (r *ruleset) allowReading(path string, hidden []string) {
 	}
 	if !isUnder("/dev", path) && !slices.ContainsFunc(hidden, func(h string) bool { return isUnder(h, path) }) {
 		r.allow(path, reading)
+		r.readable[path], _ = os.Lstat(path)
 		return
 	}
 	entries, _ := os.ReadDir(path)

@@ -35,11 +35,12 @@ type Sandbox struct {
 	gitDirs  []string // of the writable folders that are worktrees
 	hidden   []string
 	private  string
+	readable map[string]os.FileInfo // what was at each path when it got its rule for reading
 }
 
 // New returns an error that names the cause if the policy cannot be had in full.
 func New(p Policy) (s *Sandbox, err error) {
-	s = &Sandbox{Network: p.Network, private: resolve(p.Private)}
+	s = &Sandbox{Network: p.Network, private: resolve(p.Private), readable: map[string]os.FileInfo{}}
 	if s.level, err = landlockLevel(); err != nil {
 		return nil, err
 	}
@@ -80,7 +81,7 @@ func (s *Sandbox) checkOutside(path, what string) error {
 		steps = append(steps, resolve(dir))
 	}
 	for _, step := range steps {
-		if dir := holder(slices.Concat(s.writable, s.gitDirs), step); dir != "" {
+		if dir := holder(slices.Concat(s.writable, s.gitDirs, []string{sharedMemory}), step); dir != "" {
 			return fmt.Errorf("%s %q lies in the writable folder %q, where nothing can be protected; move one, or change writable",
 				what, path, dir)
 		}
@@ -100,8 +101,21 @@ func (s *Sandbox) mayWrite(path string) bool {
 	return holder(slices.Concat(s.writable, s.gitDirs, devices, []string{s.private}), path) != ""
 }
 
+// mayRead reports whether a rule for reading covers path. A rule holds a file, and not its name.
+func (s *Sandbox) mayRead(path string) bool {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		if then, found := s.readable[path]; found {
+			now, err := os.Lstat(path)
+			return err == nil && os.SameFile(then, now)
+		}
+	}
+	return false
+}
+
 // devices are what ordinary work writes to outside its folders.
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", "/dev/shm"}
+var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", sharedMemory}
+
+const sharedMemory = "/dev/shm"
 
 // Gaps lists what this kernel leaves open or breaks, which a later one would not.
 func (s *Sandbox) Gaps() (gaps []string) {

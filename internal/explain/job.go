@@ -65,7 +65,8 @@ func status(o outcome.Outcome) string {
 func Job(o outcome.Outcome, l Levers) []string {
 	if o.Cause == outcome.Running && o.GotKeys && o.Diagnosis.Verdict == outcome.Prompt && o.ExitCode == nil {
 		// The model has shown that it knows how to answer, and will read this after every key.
-		return []string{fmt.Sprintf("Job %s is still running: %q is waiting for input.", o.Job, o.Diagnosis.Subject.Name)}
+		waiting := fmt.Sprintf("Job %s is still running: %q is waiting for input.", o.Job, o.Diagnosis.Subject.Name)
+		return append([]string{waiting}, confinement(o, l)...)
 	}
 	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
 	if o.Cause == outcome.Running {

@@ -20,6 +20,7 @@ func confinement(o outcome.Outcome, l Levers) (notes []string) {
 	note := "The sandbox " + map[outcome.DenialKind]string{
 		outcome.ReadOnlyPath:   "does not allow writing to " + path(d.Path) + ". Write under " + paths(l.Writable, " or ") + ".",
 		outcome.HiddenPath:     "hides " + path(d.Path) + ", so do without it.",
+		outcome.LatePath:       "does not allow using " + path(d.Path) + ", which is newer than the sandbox. It can be read once the user restarts the agent.",
 		outcome.OutsideSocket:  "does not allow connecting to " + path(d.Path) + ", so do without it.",
 		outcome.OutsideProcess: "lets a command signal or look into only the processes that commands started.",
 		outcome.OnlyLoopback:   "allows only TCP on 127.0.0.1 and ::1, so use what is on this machine.",

@@ -13,6 +13,7 @@ type DenialKind int
 const (
 	ReadOnlyPath DenialKind = iota + 1
 	HiddenPath
+	LatePath // made beside a hidden path, after the rules were
 	OutsideSocket
 	OutsideProcess
 	OnlyLoopback

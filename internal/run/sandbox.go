@@ -3,6 +3,7 @@ package run
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"shellhelper/internal/confine"
@@ -54,12 +55,14 @@ func (r *Run) isConfined() bool {
 	return r.runner.sandbox != nil && r.Plan.Escalate == "" && r.Plan.Program == nil
 }
 
+func (r *Run) folders() []string { return confine.Folders(r.Plan.Command, r.Plan.Dir) }
+
 // gitState returns nil if it was not looked at, or not in time.
 func (r *Run) gitState() confine.GitState {
 	if !r.isConfined() {
 		return nil
 	}
-	state, _ := ioqueue.Within(lookUpTime, func() confine.GitState { return r.runner.sandbox.GitState(r.Plan.Dir) })
+	state, _ := ioqueue.Within(lookUpTime, func() confine.GitState { return r.runner.sandbox.GitState(r.folders()) })
 	return state
 }
 
@@ -73,12 +76,14 @@ func (r *Run) gitChanges() []string {
 
 // denial looks in o's output for something that the sandbox did not allow.
 func (r *Run) denial(o outcome.Outcome) outcome.Denial {
-	if !r.isConfined() || o.ExitCode != nil && *o.ExitCode == cannotExecute {
+	if !r.isConfined() {
 		return outcome.Denial{}
 	}
 	streams := []outcome.Stream{o.Stderr}
-	// After a success, stdout may be a file that tells of some other error.
-	if !o.Succeeded() || len(o.Stages) > 0 && slices.Max(o.Stages) > 0 || r.Plan.Merge && o.Stdout.Bytes < denialEvidence/4 {
+	// After a success, stdout may be a file that tells of some other error. Where it holds stderr
+	// too, it counts if it is short, and one part of the command may have hidden the failure of another.
+	hasParts := strings.ContainsAny(r.Plan.Command, ";\n") || strings.Contains(r.Plan.Command, "||")
+	if !o.Succeeded() || len(o.Stages) > 0 && slices.Max(o.Stages) > 0 || r.Plan.Merge && hasParts && o.Stdout.Bytes < denialEvidence/4 {
 		streams = append(streams, o.Stdout)
 	}
 	var evidence string
@@ -89,6 +94,9 @@ func (r *Run) denial(o outcome.Outcome) outcome.Denial {
 		}
 		evidence += text + "\n"
 	}
-	denial, _ := ioqueue.Within(lookUpTime, func() outcome.Denial { return r.runner.sandbox.Denial(evidence, r.Plan.Dir) })
+	denial, _ := ioqueue.Within(lookUpTime, func() outcome.Denial { return r.runner.sandbox.Denial(evidence, r.folders()) })
+	if denial.Kind == outcome.ReadOnlyPath && o.ExitCode != nil && *o.ExitCode == cannotExecute { // Nothing was to be written.
+		return outcome.Denial{}
+	}
 	return denial
 }
