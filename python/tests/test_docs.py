@@ -28,7 +28,7 @@ def names(text):
     "example",
     [
         pytest.param(block, id=f"{page} {number}")
-        for page in ("README.md", "docs/python.md")
+        for page in ("README.md", "docs/python.md", "docs/sandbox.md")
         for number, block in enumerate(code_blocks(page))
     ],
 )
