@@ -244,6 +244,8 @@ def dist(session: nox.Session) -> None:
         plain = folder / "shellhelper-{GOOS}-{GOARCH}{}".format(suffix, **platform)
         with zipfile.ZipFile(wheel) as archive:
             plain.write_bytes(archive.read(f"shellhelper/_bin/shellhelper{suffix}"))
+            notices = archive.read("shellhelper/_bin/THIRD_PARTY_NOTICES.txt")
+        plain.with_suffix(".THIRD_PARTY_NOTICES.txt").write_bytes(notices)
         plain.chmod(0o755)
 
 

@@ -1,6 +1,7 @@
 """Installing as a user would, outside the checkout. `nox -s dist` must have run."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -99,3 +100,26 @@ def test_each_wheel_carries_the_static_binary_of_its_tag(tag, system, cpu):
             assert archive.read("shellhelper/_bin/shellhelper-linux") == linux.read_bytes()
     built = subprocess.check_output(["go", "version", "-m", plain], text=True).split()
     assert {f"GOOS={system}", f"GOARCH={cpu}", "CGO_ENABLED=0"} <= set(built)
+
+
+@pytest.mark.parametrize("system", ["linux", "darwin", "windows"])
+@pytest.mark.parametrize("cpu", ["amd64", "arm64"])
+def test_each_binary_has_the_notices_of_what_it_links(system, cpu):
+    plain = DIST / f"shellhelper-{system}-{cpu}{'.exe' * (system == 'windows')}"
+    notices = plain.with_suffix(".THIRD_PARTY_NOTICES.txt").read_bytes()
+    built = subprocess.check_output(["go", "version", "-m", plain], text=True)
+    linked = re.findall(r"^\tdep\t(\S+)\t(\S+)", built, re.M)
+    assert linked
+    for module, version in [*linked, ("Go", built.split()[1])]:
+        heading = re.escape(f"==== {module} {version}: ") + r"(LICEN|COPYING).* ====\n\n"
+        assert re.search(heading + r"(?s:(?!\n==== ).){500}", notices.decode(), re.I), module
+    assert b"godog" not in notices  # Only the tests use it.
+
+
+def test_each_wheel_has_the_notices_that_lie_beside_its_binary():
+    in_wheels = []
+    for wheel in DIST.glob("*.whl"):
+        with zipfile.ZipFile(wheel) as archive:
+            in_wheels.append(archive.read("shellhelper/_bin/THIRD_PARTY_NOTICES.txt"))
+    assert in_wheels
+    assert sorted(in_wheels) == sorted(path.read_bytes() for path in DIST.glob("*.THIRD_PARTY_NOTICES.txt"))
