@@ -10,6 +10,7 @@ import (
 )
 
 // In returns a validator of the same arguments, whose refusals speak in another model's terms.
+// It is for the engine, and no part of the public API: its argument's type is internal.
 func (v *Validator) In(t terms.Terms) *Validator {
 	other := &Validator{options: v.options, terms: t, tools: map[string]*tool{}}
 	other.options.Jobs = v.options.Jobs && !t.NoJobs

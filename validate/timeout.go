@@ -9,9 +9,9 @@ import (
 	"time"
 )
 
-// tame rewrites a literal that would panic or stall the schema library, keeping its sign and
-// whether it is zero.
-func tame(n json.Number) json.Number {
+// boundNumber shortens a literal so long or so large that it would panic or stall the schema library.
+// The result keeps its sign, and is zero only if the literal is.
+func boundNumber(n json.Number) json.Number {
 	literal := strings.ToLower(n.String())
 	digits, _, hasExponent := strings.Cut(literal, "e")
 	if !hasExponent && len(literal) <= 40 {
@@ -65,7 +65,7 @@ func (t *tool) looksLikeMilliseconds(n float64) bool {
 func asSeconds(value any) float64 {
 	text, isText := value.(string)
 	if n, isNumber := value.(json.Number); isNumber {
-		text = tame(n).String()
+		text = boundNumber(n).String()
 	}
 	if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
 		return n

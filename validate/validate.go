@@ -90,20 +90,20 @@ func (t *tool) check(raw []byte) (arguments, Common, *Refusal) {
 	common := Common{Description: args.text("description")}
 	delete(args, "description")
 	maps.DeleteFunc(args, func(_ string, value any) bool { return value == nil })
-	tamed := maps.Clone(args)
+	bounded := maps.Clone(args)
 	if n, isNumber := args["timeout"].(json.Number); isNumber {
-		tamed["timeout"] = tame(n)
+		bounded["timeout"] = boundNumber(n)
 	}
 
 	unknown, meant := t.unknownKeys(args)
 	var invalid *jsonschema.ValidationError
-	if errors.As(t.schema.Validate(map[string]any(tamed)), &invalid) {
+	if errors.As(t.schema.Validate(map[string]any(bounded)), &invalid) {
 		return nil, Common{}, refuse(append(t.explain(invalid, args, meant), unknown...)...)
 	}
 	for _, p := range unknown {
 		common.Notes = append(common.Notes, "Ignored: "+p.text)
 	}
-	if n, given := tamed["timeout"].(json.Number); given {
+	if n, given := bounded["timeout"].(json.Number); given {
 		seconds, _ := n.Float64()
 		common.Timeout = &seconds
 	}
