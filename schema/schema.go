@@ -3,7 +3,6 @@
 package schema
 
 import (
-	"cmp"
 	"fmt"
 	"path"
 	"strconv"
@@ -18,7 +17,7 @@ const (
 
 // Options are the facts in force that a definition states. Times are seconds.
 type Options struct {
-	Shell            string
+	Shell            string  // a path, or what the model is told, such as "PowerShell 7.5"
 	DefaultTimeout   float64 // 0 is no limit
 	MaxTimeout       float64
 	IdleTimeout      float64 // 0 is off
@@ -29,11 +28,10 @@ type Options struct {
 	Jobs             bool
 	TimeoutsMakeJobs bool
 	Persistent       bool
-	Escalate         bool // a call may ask to run outside the sandbox
-	KeepsAll         bool // a persistent shell keeps more than its exported variables
-	Xterm            bool // a terminal has a screen and takes keys
-	StallsMakeJobs   bool
-	ShellTitle       string // what the model is told in place of Shell, such as "PowerShell 7.5"
+	Escalate         bool   // a call may ask to run outside the sandbox
+	KeepsAll         bool   // a persistent shell keeps more than its exported variables
+	Xterm            bool   // a terminal has a screen and takes keys
+	StallsMakeJobs   bool   // a command that is stuck is handed back early, as a job
 	Language         string // "" for a POSIX shell, "powershell" from 7.3 on, or "legacy-powershell"
 	NoTerminal       bool   // tty is not offered
 }
@@ -72,7 +70,7 @@ func shellTool(o Options) Tool {
 	if o.Escalate {
 		properties["escalate"] = property("string", "Why this must run outside the sandbox. The user is asked.")
 	}
-	description := "Run a command with " + cmp.Or(o.ShellTitle, path.Base(o.Shell)) + " and return its output. " +
+	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
 		carriedOver(o) +
 		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
 	if o.StallsMakeJobs {

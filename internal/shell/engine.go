@@ -2,6 +2,7 @@
 package shell
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -112,8 +113,8 @@ func (e *Engine) MarkClean() { e.clean.Store(true) }
 func Options(s *policy.Settings) schema.Options {
 	language, title := script.Describe(s.Shell)
 	return schema.Options{
-		Language: string(language), ShellTitle: title, NoTerminal: !platform.HasTerminals,
-		Shell: s.Shell, DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
+		Language: string(language), NoTerminal: !platform.HasTerminals,
+		Shell: cmp.Or(title, s.Shell), DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
 		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
 		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
 		StallsMakeJobs: s.OnStall == "background" && s.Jobs, Xterm: s.Terminal == "xterm",
