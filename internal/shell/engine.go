@@ -26,8 +26,8 @@ import (
 
 const (
 	// Version must equal the Python package's.
-	Version = "0.1.0"
-	// protocol is the version of docs/spec.
+	Version = "0.2.0"
+	// protocol changes only if a client could break. A version of docs/spec that only adds leaves it alone.
 	protocol = 1
 )
 
