@@ -125,6 +125,11 @@ func TestBadSettingsNameKeyValueAndWhatIsAccepted(t *testing.T) {
 		`audit_log = true`:                "a path",
 		`env_deny = "A"`:                  "a list of name patterns",
 		`env_deny = ["A", 1]`:             "a list of name patterns",
+		`redact = ["$TOKEN"]`:             "a list of name patterns",
+		`redact = ["A,B"]`:                "a list of name patterns",
+		`redact = ["A B"]`:                "a list of name patterns",
+		`hidden = ["~/.keys/*"]`:          "a list of paths, with no *",
+		`hidden = ["$HOME/.keys"]`:        "a list of paths, with no * and no $",
 		`env_allow = ["A["]`:              "a list of name patterns",
 	} {
 		wantError(t, config(t, line), "cannot use "+line+" (file ", "it must be "+accepts)

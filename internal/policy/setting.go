@@ -199,19 +199,29 @@ func patterns(field *[]string, initial []string) *Setting {
 	return s
 }
 
-// paths takes one path for each use of its flag, since a path may hold a comma or a blank.
+// strictPatterns also refuses "$NAME" and "A, B", which would match no variable and so leave a secret unmasked.
+// env_deny and env_allow cannot, since released config files must still load.
+func strictPatterns(field *[]string) *Setting {
+	s := patterns(field, []string{})
+	set := s.set
+	s.set = func(value any) bool { return set(value) && !strings.ContainsAny(strings.Join(*field, ""), "$, ") }
+	return s
+}
+
+// paths takes one path for each use of its flag, since a path may hold a comma or a blank. It refuses
+// what only a shell would expand, since such a path would hide nothing.
 func paths(field *[]string, initial ...string) *Setting {
 	convert := func(value any) ([]string, bool) {
 		items, ok := value.([]any)
 		list := make([]string, len(items))
 		for i, item := range items {
 			name, _ := item.(string)
-			list[i], ok = absolute(name), ok && name != ""
+			list[i], ok = absolute(name), ok && name != "" && name[0] != '$' && !strings.Contains(name, "*")
 		}
 		return list, ok
 	}
 	resolved, _ := convert(asItems(initial))
-	s := define(field, resolved, "a list of paths", convert)
+	s := define(field, resolved, "a list of paths, with no * and no $ in front", convert)
 	s.fromFlag = func(text string) any {
 		if text == "" {
 			return []any{}

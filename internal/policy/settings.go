@@ -120,7 +120,7 @@ func Defaults() *Settings {
 			named("audit_log", "A JSON Lines file that records every command."),
 		choice(&s.AuditFailure, "continue", "refuse").
 			named("audit_failure", "Whether a command runs when its line of the audit log cannot be written."),
-		patterns(&s.Redact, []string{}).
+		strictPatterns(&s.Redact).
 			named("redact", "Variables whose values are masked in output and in the log."),
 		choice(&s.Sandbox, "off", "workspace", "read-only").
 			named("sandbox", "Where commands may write: anywhere, under writable, or only to a temporary folder."),
