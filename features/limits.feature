@@ -9,6 +9,11 @@ Feature: Limits on memory and processes
     And the text does not say `timeout`
     And no process is left
 
+  Scenario: A limit that was meant as megabytes is named in bytes
+    Given the settings `--max-memory 4096`
+    When the model runs `sleep 100`
+    Then the text says `the limit is 4096 bytes`
+
   Scenario: Memory that processes share counts once
     Given the settings `--max-memory 209715200`
     When the model runs `python3 -c 'import os, time; kept = b"x" * (60 << 20); [os.fork() for _ in range(3)]; time.sleep(1.5)'`

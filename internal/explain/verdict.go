@@ -169,10 +169,13 @@ func use(d outcome.Diagnosis) string {
 }
 
 func size(bytes int64) string {
-	if bytes >= 1<<30 {
+	switch {
+	case bytes >= 1<<30:
 		return fmt.Sprintf("%.1f GiB", float64(bytes)/(1<<30))
+	case bytes >= 1<<20:
+		return fmt.Sprintf("%d MiB", bytes>>20)
 	}
-	return fmt.Sprintf("%d MiB", bytes>>20)
+	return fmt.Sprintf("%d bytes", bytes)
 }
 
 // stacks says where the programs were, one note for each thread.
