@@ -47,6 +47,17 @@ Feature: The sandbox
     When the model runs `python3 -c 'import multiprocessing as m; print(m.Pool(2).map(abs, [-1]))'`
     Then the result has `{"stdout": "[1]\n"}`
 
+  Scenario: npm installs a package with no other setting
+    Given "npm" is installed
+    And a workspace sandbox
+    And a file "package.json" with:
+      """
+      {"name": "a", "version": "1.0.0"}
+      """
+    When the model runs `echo 'console.log("installed")' >index.js; npm pack -s --offline >/dev/null`
+    And the model runs `mkdir app && cd app && npm install -s --offline --prefix . ../a-1.0.0.tgz && node -e 'require("a")'`
+    Then the result has `{"exit_code": 0, "stdout": "installed\n"}`
+
   Scenario: A read-only sandbox has only its own temporary folder
     Given a read-only sandbox
     When the model runs `touch new`

@@ -45,13 +45,13 @@ Feature: A stopped program says where it was
 
   # A sandbox's own build cache starts empty, and filling it takes longer than a step may.
   @no-sandbox
-  Scenario Outline: A Go test's name, file and line are given: <command>
+  Scenario Outline: A Go test's name, file and line are given, though it handles SIGTERM: <command>
     Given a file "stuck_test.go" with:
       """
       package it
-      import ("os"; "sync"; "testing")
+      import ("os"; "os/signal"; "sync"; "syscall"; "testing")
       func TestTwice(t *testing.T) {
-          var m sync.Mutex; m.Lock(); os.Create("ready")
+          signal.Notify(make(chan os.Signal, 1), syscall.SIGTERM); var m sync.Mutex; m.Lock(); os.Create("ready")
           m.Lock()
       }
       """
