@@ -11,7 +11,7 @@ from support import ROOT, code_blocks
 
 from shellhelper import Result, Shell
 
-PAGES = ["README.md", *sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))]
+PAGES = ["README.md", "SECURITY.md", *sorted(str(path.relative_to(ROOT)) for path in (ROOT / "docs").rglob("*.md"))]
 
 
 def rows(page, heading):
