@@ -50,6 +50,12 @@ Feature: Masking secrets, and the record
     When the host calls "shell" with `{"arguments": {"command": "echo $MY_TOKEN"}, "env": {"MY_TOKEN": "from-the-host"}, "raw": true}`
     Then the result has `{"stdout": "[redacted $MY_TOKEN]\n", "stdout_raw": "ZnJvbS10aGUtaG9zdAo="}`
 
+  Scenario: A wait for any job masks that job's own variables
+    When the host calls "shell" with `{"arguments": {"command": "cat gate; echo $MY_TOKEN | grep --color=always the", "background": true}, "env": {"MY_TOKEN": "from-the-host"}}`
+    And the gate is opened
+    And the model calls shell_job with `{"action": "wait"}`
+    Then the text says `[redacted $MY_TOKEN]`
+
   Scenario: A process's command line is masked before it is cut
     Given the helper is started with `env DB_URL=db://me:made-up-password@localhost/a-name-that-is-long-enough-to-be-cut`
     And the settings `--redact DB_URL`

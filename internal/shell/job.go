@@ -58,6 +58,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 }
 
 func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
+	c.mask(job.Plan.Masking.Secrets) // A wait for any job learns only now which it is.
 	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
 		o := job.Snapshot()
 		return c.reply(CodeCancelled, o, explain.Job(o, c.levers))
