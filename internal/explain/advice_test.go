@@ -160,7 +160,7 @@ func TestALongCommandLineLosesItsFoldersFirst(t *testing.T) {
 		"node /home/me/app/node_modules/.bin/vite --host 127.0.0.1":                 `"node …/vite --host 127.0.0.1"`,
 		"/bin/" + strings.Repeat("x", 60):                                           `"…/` + strings.Repeat("x", 48) + `…"`,
 	} {
-		if got := shortly(command); got != want {
+		if got := quoteProcess(command); got != want {
 			t.Errorf("%s became %s, not %s", command, got, want)
 		}
 	}

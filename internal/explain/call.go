@@ -51,7 +51,7 @@ func Call(o outcome.Outcome, l Levers) []string {
 				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
 		}
 	}
-	return slices.Concat(notes, impressions(o, l), confinement(o, l), leftRunning(o, l))
+	return slices.Concat(notes, corrections(o, l), confinement(o, l), leftRunning(o, l))
 }
 
 // Clamped says so if a limit was cut.
@@ -118,7 +118,7 @@ func lastSeen(o outcome.Outcome) []string {
 	if o.Cause != outcome.Idle && !d.Retries && !d.OnlyComputes {
 		seen += " It had been silent for " + about(o.Silent) + "."
 	}
-	if seen += use(d); len(o.Processes) > 0 {
+	if seen += heavyUse(d); len(o.Processes) > 0 {
 		seen += " Still at work then: " + list(o.Processes) + "."
 	}
 	return []string{seen}

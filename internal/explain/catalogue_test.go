@@ -220,7 +220,9 @@ func jobs(l Levers) []message {
 	running.Diagnosis = working
 	with := func(d outcome.Diagnosis, terminal, stalled bool) facts {
 		o := running
-		o.Diagnosis, o.Terminal, o.Stalled = d, terminal, stalled
+		if o.Diagnosis, o.Terminal = d, terminal; stalled {
+			o.Handback = outcome.AtStall
+		}
 		return o
 	}
 	dumpable, daemon := deadlock, with(serving, false, false)
@@ -228,8 +230,8 @@ func jobs(l Levers) []message {
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
 	early := running
-	early.Early, early.KeepsLimit, early.Limit = true, true, short
-	overdue.Overdue, overdue.Limit = true, short
+	early.Handback, early.KeepsLimit, early.Limit = outcome.AtAnswerTime, true, short
+	overdue.Handback, overdue.Limit = outcome.AtLimit, short
 	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
 	return []message{
 		call("started", running, l),

@@ -18,7 +18,7 @@ func Clean(output string) string {
 	if strings.IndexFunc(output, isControl) < 0 {
 		return output
 	}
-	s := screen{lines: [][]byte{nil}}
+	s := lineTracker{lines: [][]byte{nil}}
 	for output != "" {
 		switch plain := strings.IndexFunc(output, func(r rune) bool { return r == '\n' || isControl(r) }); {
 		case plain < 0:
@@ -61,14 +61,14 @@ func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '
 // wholeLine is further back than any line is long.
 const wholeLine = 1 << 30
 
-// A screen tracks just enough of a terminal to tell a redraw from new text.
-type screen struct {
+// A lineTracker imitates just enough of a terminal to tell a redraw from new text.
+type lineTracker struct {
 	lines [][]byte
 	row   int
 	back  int // how many characters the cursor went back; the next text replaces them
 }
 
-func (s *screen) print(text string) {
+func (s *lineTracker) print(text string) {
 	line := s.lines[s.row]
 	for ; s.back > 0 && len(line) > 0; s.back-- {
 		_, last := utf8.DecodeLastRune(line)
@@ -77,10 +77,10 @@ func (s *screen) print(text string) {
 	s.lines[s.row], s.back = append(line, text...), 0
 }
 
-func (s *screen) moveBack(steps int) { s.back = max(0, min(s.back+steps, wholeLine)) }
+func (s *lineTracker) moveBack(steps int) { s.back = max(0, min(s.back+steps, wholeLine)) }
 
 // control acts on the control character or sequence that text starts with, and returns its length.
-func (s *screen) control(text string) int {
+func (s *lineTracker) control(text string) int {
 	r, size := utf8.DecodeRuneInString(text)
 	switch r {
 	case '\n':
@@ -103,7 +103,7 @@ func (s *screen) control(text string) int {
 	return size
 }
 
-func (s *screen) sequence(parameter, final string) {
+func (s *lineTracker) sequence(parameter, final string) {
 	n, _ := strconv.ParseUint(parameter, 10, 16)
 	switch steps := max(1, int(n)); final {
 	case "A", "F":
@@ -131,6 +131,6 @@ func (s *screen) sequence(parameter, final string) {
 	}
 }
 
-func (s *screen) moveTo(row int) {
+func (s *lineTracker) moveTo(row int) {
 	s.row, s.back = max(0, min(row, len(s.lines)-1)), wholeLine
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"shellhelper/internal/outcome"
@@ -11,6 +10,7 @@ import (
 const (
 	notStarted  = "Could not start; nothing ran. "
 	noMoreCalls = "No more commands can run in this session: report what is done and what is left."
+	tellUser    = "No argument changes that, so tell the user."
 )
 
 // Messages with no facts to fill in.
@@ -23,7 +23,6 @@ const (
 
 // NotStarted says why a command could not be started in dir, and what may help.
 func NotStarted(e outcome.StartError, dir, shell string, l Levers) string {
-	const final = " No argument changes that, so tell the user."
 	stopJob := ""
 	if l.Jobs {
 		stopJob = `, or stop a job (shell_job with {"action": "list"} shows yours)`
@@ -34,19 +33,19 @@ func NotStarted(e outcome.StartError, dir, shell string, l Levers) string {
 	}
 	otherFolder, otherMount := `Send a "cwd" that exists, or create the folder first.`, `Send a "cwd" on another file system.`
 	if l.Terms.Foreign {
-		otherFolder, otherMount = strings.TrimSpace(final), strings.TrimSpace(final)
+		otherFolder, otherMount = tellUser, tellUser
 	}
 	return notStarted + map[outcome.Fault]string{
 		outcome.BadFolder: fmt.Sprintf(
 			`The working directory %.300q cannot be entered: %s. %s`, dir, e.Reason, otherFolder),
 		outcome.NoAnswer: fmt.Sprintf(
 			`The working directory %.300q gave no answer, so its mount may hang. %s`, dir, otherMount),
-		outcome.BadShell: fmt.Sprintf("The shell %q cannot be run: %s.", shell, e.Reason) + final,
-		outcome.TooLarge: "The environment variables are larger than the system allows." + final,
+		outcome.BadShell: fmt.Sprintf("The shell %q cannot be run: %s. ", shell, e.Reason) + tellUser,
+		outcome.TooLarge: "The environment variables are larger than the system allows. " + tellUser,
 		outcome.TooMany: fmt.Sprintf(
 			"Too many commands are running: the limit is %d at once. Retry when one has finished%s.", l.MaxConcurrent, stopJob),
 		outcome.Shortage:    "The system is short of resources: " + e.Reason + ". " + retry,
-		outcome.Unsupported: "Commands cannot run on this system: " + e.Reason + "." + final,
+		outcome.Unsupported: "Commands cannot run on this system: " + e.Reason + ". " + tellUser,
 	}[e.Fault]
 }
 
@@ -59,7 +58,7 @@ func FolderLost(lost, reason, now string) string {
 // ShellQuit says that a shell ended by itself before it reached its command.
 func ShellQuit(o outcome.Outcome) string {
 	return notStarted + "The shell ended with " + status(o) + " before it reached the command, as " +
-		wordsFor(o.PowerShell).startUpFile + " can make it. No argument changes that, so tell the user."
+		wordsFor(o.PowerShell).startUpFile + " can make it. " + tellUser
 }
 
 // Queued says that a call waited for the earlier ones of a persistent session, if that took long enough to notice.

@@ -16,17 +16,17 @@ func jobHandle(o outcome.Outcome, lifetime float64) string {
 
 // started tells of a call whose command goes on as a job.
 func started(o outcome.Outcome, l Levers) []string {
-	switch {
-	case o.Stalled:
+	switch o.Handback {
+	case outcome.AtStall:
 		return slices.Concat([]string{fmt.Sprintf("Not finished after %s, and not stopped: it goes on as job %s, for up to %s s.",
 			about(o.Duration), o.Job, exact(l.JobTime)) + shortBudget(o, l.JobTime)}, condition(o))
-	case o.Early:
+	case outcome.AtAnswerTime:
 		lifetime := l.JobTime
 		if o.KeepsLimit {
 			lifetime = o.Limit.Seconds
 		}
 		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped. It goes on as " + jobHandle(o, lifetime)}, condition(o))
-	case o.Overdue:
+	case outcome.AtLimit:
 		return slices.Concat([]string{
 			fmt.Sprintf("Not finished after %s s (the %s), and not stopped.", exact(o.Limit.Seconds), limitName(o.Limit)),
 			"It goes on as " + jobHandle(o, l.JobTime),
@@ -46,7 +46,7 @@ func condition(o outcome.Outcome) (notes []string) {
 	case d.Verdict == outcome.Unknown:
 		notes = append(notes, "Whether it is busy or waits for input cannot be seen yet.")
 	case d.Verdict != "":
-		notes = append(notes, "It is "+activity(d)+"."+use(d))
+		notes = append(notes, "It is "+activity(d)+"."+heavyUse(d))
 	}
 	if len(o.Processes) > 0 {
 		notes = append(notes, "At work: "+list(o.Processes)+".")
@@ -81,7 +81,7 @@ func Job(o outcome.Outcome, l Levers) []string {
 	if o.Stopped() {
 		notes = append(notes, lastSeen(o)...)
 	} else {
-		notes = append(notes, impressions(o, l)...)
+		notes = append(notes, corrections(o, l)...)
 	}
 	if notes = slices.Concat(notes, stacks(o.Stacks), cleanUp(o), confinement(o, l)); o.KeepsLimit && o.Cause == outcome.Timeout || o.Cause == outcome.Resource {
 		notes = append(notes, nextMove(o, l)...)
@@ -127,7 +127,7 @@ func JobList(jobs []outcome.Outcome) (lines []string) {
 }
 
 func jobLine(o outcome.Outcome) string {
-	return fmt.Sprintf("Job %s (%s) %s.", o.Job, brief(o.Command), jobState(o))
+	return fmt.Sprintf("Job %s (%s) %s.", o.Job, quoteCommand(o.Command), jobState(o))
 }
 
 // JobNews tells of the jobs that ended while the model was not looking, and of those that made room for newer ones.
@@ -147,7 +147,7 @@ func JobNews(ended []outcome.Outcome, forgotten int) (notes []string) {
 
 // UnknownJob lists the jobs that there are.
 func UnknownJob(id string, jobs []outcome.Outcome) string {
-	return "There is no job " + brief(id) + ".\n" + strings.Join(JobList(jobs), "\n")
+	return "There is no job " + quoteCommand(id) + ".\n" + strings.Join(JobList(jobs), "\n")
 }
 
 // WaitOver says that a wait ended at its own timeout.

@@ -41,7 +41,7 @@ func list(processes []outcome.Process) string {
 		if len(p.Ports) > 0 {
 			facts += ", " + listening(p)
 		}
-		named = append(named, fmt.Sprintf("%s (%s)", shortly(p.Command), facts))
+		named = append(named, fmt.Sprintf("%s (%s)", quoteProcess(p.Command), facts))
 	}
 	if len(atWork) > maxNamed {
 		named = append(named, "and more")

@@ -63,6 +63,6 @@ func NotApproved(reason string) string {
 
 // Messages on what an operator has forbidden.
 const (
-	NotLogged   = notStarted + "The audit log cannot be written, and nothing may run unlogged. No argument changes that, so tell the user."
+	NotLogged   = notStarted + "The audit log cannot be written, and nothing may run unlogged. " + tellUser
 	FolderMoved = notStarted + "The working directory changed while the call waited for approval. Send it again."
 )

@@ -45,8 +45,8 @@ func InputSlip(input string) []string {
 		`In the JSON, use one backslash: \u0003 is Ctrl-C, and \n ends a line.`}
 }
 
-// impressions corrects what a command's exit code and output alone would make the model believe.
-func impressions(o outcome.Outcome, l Levers) []string {
+// corrections returns notes against what a command's exit code and output alone would make the model believe.
+func corrections(o outcome.Outcome, l Levers) []string {
 	notes := failedStages(o.Stages)
 	if o.Succeeded() && len(notes) == 0 {
 		return nil

@@ -100,8 +100,8 @@ func exact(seconds float64) string {
 // about writes a measured time.
 func about(seconds float64) string { return exact(math.Round(seconds*10)/10) + " s" }
 
-// brief puts the start of a command on one line, in quotes.
-func brief(command string) string { return cutTo(command, 80) }
+// quoteCommand puts the start of a command on one line, in quotes.
+func quoteCommand(command string) string { return cutTo(command, 80) }
 
 func cutTo(command string, length int) string {
 	if short := fmt.Sprintf("%.*s", length, command); short != command {

@@ -32,7 +32,7 @@ func obstacle(d outcome.Diagnosis) string {
 	if place == "" {
 		pipe = "a pipe"
 	}
-	who := fmt.Sprintf("%s (pid %d) ", shortly(d.Subject.Command), d.Subject.PID)
+	who := fmt.Sprintf("%s (pid %d) ", quoteProcess(d.Subject.Command), d.Subject.PID)
 	switch d.Verdict {
 	case outcome.Serving:
 		return who + "is a server listening on " + places(d.Places)
@@ -42,10 +42,10 @@ func obstacle(d outcome.Diagnosis) string {
 		return who + "is waiting for input"
 	}
 	return who + map[outcome.Obstacle]string{
-		outcome.Lock:       "waits for a lock on" + place + where(other, ", held by "+other),
+		outcome.Lock:       "waits for a lock on" + place + ifKnown(other, ", held by "+other),
 		outcome.Peer:       "waits for an answer from " + strings.Join(d.Places[:min(len(d.Places), maxPlaces)], " and "),
-		outcome.FullPipe:   "waits to write to " + pipe + ", which is full" + where(other, ": "+other+" does not read it"),
-		outcome.EmptyPipe:  "waits to read " + pipe + where(other, ", whose other end "+other+" holds"),
+		outcome.FullPipe:   "waits to write to " + pipe + ", which is full" + ifKnown(other, ": "+other+" does not read it"),
+		outcome.EmptyPipe:  "waits to read " + pipe + ifKnown(other, ", whose other end "+other+" holds"),
 		outcome.LonePipe:   "waits to open " + pipe + ", whose other end nobody has open",
 		outcome.OwnThreads: "waits on a lock, queue or event of its own, as in a deadlock",
 		outcome.Signal:     "waits with no end, for nothing but a signal",
@@ -53,8 +53,8 @@ func obstacle(d outcome.Diagnosis) string {
 	}[d.Obstacle]
 }
 
-// where returns text if fact is known.
-func where(fact, text string) string {
+// ifKnown returns text if fact is known.
+func ifKnown(fact, text string) string {
 	if fact == "" {
 		return ""
 	}
@@ -81,8 +81,8 @@ func places(all []string) string {
 	return strings.Join(named, " and ")
 }
 
-// cure says how to deal with what a blocked process waits for.
-func cure(d outcome.Diagnosis) string {
+// unblockAdvice says how to deal with what a blocked process waits for.
+func unblockAdvice(d outcome.Diagnosis) string {
 	return map[outcome.Obstacle]string{
 		outcome.Lock:       "Let the holder finish, or end it if it is yours.",
 		outcome.Peer:       "Check why that peer does not answer.",
@@ -97,7 +97,7 @@ func cure(d outcome.Diagnosis) string {
 
 // stuckAdvice is for a command that was stuck and has been ended.
 func stuckAdvice(d outcome.Diagnosis, l Levers) string {
-	move := cure(d)
+	move := unblockAdvice(d)
 	switch d.Verdict {
 	case outcome.Serving:
 		move = "To use it from other calls, " + inBackground(l) + "."
@@ -136,7 +136,7 @@ func liveAdvice(o outcome.Outcome) string {
 		if d.CanDump && d.Obstacle == outcome.OwnThreads {
 			return "Waiting will not help. Stop the job, which shows where it was."
 		}
-		return "Waiting alone will not help. " + cure(d)
+		return "Waiting alone will not help. " + unblockAdvice(d)
 	}
 }
 
@@ -153,8 +153,8 @@ func activity(d outcome.Diagnosis) string {
 	return "working"
 }
 
-// use lists what a tree has used much of, as a sentence, or returns "".
-func use(d outcome.Diagnosis) string {
+// heavyUse lists what a tree has used much of, as a sentence, or returns "".
+func heavyUse(d outcome.Diagnosis) string {
 	var much []string
 	if d.CPU >= largeCPU {
 		much = append(much, about(d.CPU)+" of CPU")
@@ -165,7 +165,7 @@ func use(d outcome.Diagnosis) string {
 	if d.Written >= largeBytes/100 {
 		much = append(much, size(d.Written)+" written")
 	}
-	return where(strings.Join(much, ""), " So far: "+strings.Join(much, ", ")+".")
+	return ifKnown(strings.Join(much, ""), " So far: "+strings.Join(much, ", ")+".")
 }
 
 func size(bytes int64) string {
@@ -196,9 +196,9 @@ func stacks(all []outcome.Stack) (notes []string) {
 	return notes[:min(len(notes), maxStacks)]
 }
 
-// shortly is like brief, for a note that has more to say. In a long command line, the program and
+// quoteProcess is like quoteCommand, for a note that has more to say. In a long command line, the program and
 // its script first lose their folders, which would fill the room and say the least.
-func shortly(command string) string {
+func quoteProcess(command string) string {
 	const room = 50
 	words := strings.SplitN(command, " ", 3)
 	for i, word := range words[:min(len(words), 2)] {

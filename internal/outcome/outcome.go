@@ -62,12 +62,10 @@ type Outcome struct {
 	Duration      float64
 	Silent        float64 // how long it had printed nothing when it was stopped
 	Limit         Limit
-	Overdue       bool    // it reached its limit and became a job
-	Early         bool    // it is answered before its limit, because the host cannot wait
-	KeepsLimit    bool    // its call was answered early, and Limit is still the call's own
-	Stalled       bool    // it is answered early, because it is stuck
-	IdleLimit     float64 // 0 is off
-	BudgetLeft    float64 // 0 without a budget
+	Handback      Handback // why a call in the foreground is answered while its shell runs
+	KeepsLimit    bool     // its call was answered early, and Limit is still the call's own
+	IdleLimit     float64  // 0 is off
+	BudgetLeft    float64  // 0 without a budget
 
 	Stdout, Stderr Stream
 	Display        *Display // nil unless its terminal has a screen
@@ -83,6 +81,16 @@ type Outcome struct {
 	Untraced         bool // it was stopped on a system where an orphan can escape
 	TooManyLeftovers bool // its children were ended, because too many others are left running
 }
+
+// A Handback is a reason to answer a call with a job, and leave its command running. The zero value is none.
+type Handback int
+
+// The reasons, each of which has a setting.
+const (
+	AtStall      Handback = iota + 1 // on_stall: it is stuck
+	AtAnswerTime                     // answer_within: the host cannot wait
+	AtLimit                          // on_timeout: it has reached its limit
+)
 
 // An Ending says what it took to end a tree. It is zero for one that ended by itself.
 type Ending struct {

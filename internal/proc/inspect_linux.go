@@ -68,7 +68,7 @@ func isSettled(p diagnose.Process) bool {
 func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Process {
 	member := sampled(p)
 	member.CPU, member.ChildCPU, member.ChildFaults = cpu, time.Duration(p.childTicks)*tick, p.childFaults
-	member.Memory = int64(p.pages) * int64(os.Getpagesize())
+	member.Memory = p.resident()
 	if p.Hidden {
 		return member
 	}

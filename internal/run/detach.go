@@ -21,8 +21,8 @@ func (r *Run) Detach(lifetime context.Context) (supervise func(beforeEnded func(
 	defer r.mu.Unlock()
 	r.state, r.stop = Detached, stop
 	// A call that was answered early keeps its own deadline, for as long as its shell runs.
-	shellUntil := limits{session: lifetime}
-	treeUntil := limits{session: lifetime, deadline: deadlineAfter(r.began, r.limit)}
+	shellUntil := waitLimits{session: lifetime}
+	treeUntil := waitLimits{session: lifetime, deadline: deadlineAfter(r.began, r.limit)}
 	if !r.Plan.Background {
 		shellUntil.deadline, treeUntil.deadline = treeUntil.deadline, time.Now().Add(policy.Duration(r.Plan.JobLimit.Seconds))
 	}

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -21,11 +22,8 @@ const (
 	escapePause = 150 * time.Millisecond
 )
 
-// The errors of Write.
-var (
-	ErrNoInput    = errors.New("the command has ended or has no open input")
-	ErrShortWrite = errors.New("the command did not take all of the input")
-)
+// ErrNoInput means that Write wrote nothing, and that no later one will.
+var ErrNoInput = errors.New("the command has ended or has no open input")
 
 // InputMode says how the command's terminal takes input at this moment.
 func (r *Run) InputMode() keeper.InputMode { return r.tree.InputMode() }
@@ -57,7 +55,7 @@ func (r *Run) Write(ctx context.Context, input Input) (int, error) {
 	case written == 0 && err != nil && !errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, ErrNoInput
 	case err != nil:
-		return written, ErrShortWrite
+		return written, io.ErrShortWrite
 	case input.closes:
 		_ = r.tree.Stdin.Close()
 	}
@@ -112,7 +110,7 @@ func (r *Run) ExpectAnswer() (await func(context.Context) Event, stop func()) {
 				if !r.Plan.Xterm {
 					return Matched
 				}
-				verdict, takesInput := r.rest()
+				verdict, takesInput := r.currentWait()
 				// One look may fall between two states of a program that can be seen.
 				if unseen++; verdict != outcome.Unknown {
 					unseen = 0

@@ -97,8 +97,8 @@ func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
 	var diagnosis outcome.Diagnosis
 	var stacks []outcome.Stack
 	switch {
-	case cause == outcome.Exited, cause == outcome.Running: // The second has been left to its keeper.
-	case cause == outcome.Cancelled && !stopped, cause == outcome.Resource: // A look would let the second grow.
+	case cause == outcome.Exited, cause == outcome.Running: // A tree that is still running has been left to its keeper.
+	case cause == outcome.Cancelled && !stopped, cause == outcome.Resource: // A sample would give a tree over its limit time to grow.
 		_, diagnosis, _ = r.watcher.known()
 	default:
 		if atWork, diagnosis = r.Examine(); r.Plan.StackDumps {

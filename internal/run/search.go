@@ -22,7 +22,7 @@ const (
 	WaitOver Event = iota // the wait's own context ended
 	Matched
 	JobEnded
-	Stalled // it is stuck, or its shell has exited and left only a quiet daemon; see MarkStallTold
+	Stalled // it is stuck, or its shell has exited and left only a quiet daemon; see MarkStallAnnounced
 )
 
 // Await waits until a job has ended, or its unread output matches pattern, which may be nil.

@@ -22,7 +22,7 @@ const (
 func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 	p := r.Plan
 	defer r.feed(ctx)()
-	until := limits{session: p.Session, deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
+	until := waitLimits{session: p.Session, deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
 	answerBy := p.AnswerBy
 	if p.Background {
 		answerBy = time.Now().Add(earlyFailure)
@@ -35,30 +35,27 @@ func (r *Run) Wait(ctx context.Context) outcome.Outcome {
 	case cause == outcome.Exited:
 		return r.afterExit()
 	case cause == outcome.Running:
-		o := r.stillRunning()
-		o.Stalled = true
-		r.MarkStallTold()
-		return o
+		defer r.MarkStallAnnounced()
+		return r.stillRunning(outcome.AtStall)
+	case cause == outcome.Timeout && early && p.Background:
+		return r.stillRunning(0)
 	case cause == outcome.Timeout && early:
 		r.mu.Lock()
-		r.keepsLimit = !p.Background && !p.OutlivesLimit && p.Limit.Seconds > 0 && p.Limit.Seconds < p.JobLimit.Seconds
+		r.keepsLimit = !p.OutlivesLimit && p.Limit.Seconds > 0 && p.Limit.Seconds < p.JobLimit.Seconds
 		r.mu.Unlock()
-		o := r.stillRunning()
-		o.Early = !p.Background
-		return o
+		return r.stillRunning(outcome.AtAnswerTime)
 	case cause == outcome.Timeout && p.OutlivesLimit:
-		o := r.stillRunning()
-		o.Overdue = true
-		return o
+		return r.stillRunning(outcome.AtLimit)
 	default:
 		return r.End(cause)
 	}
 }
 
-func (r *Run) stillRunning() outcome.Outcome {
+// stillRunning takes 0 for a command that was started in the background.
+func (r *Run) stillRunning(why outcome.Handback) outcome.Outcome {
 	_, diagnosis := r.Examine()
 	o := r.describe(outcome.Running)
-	o.Diagnosis, o.GitChanges = diagnosis, r.gitChanges()
+	o.Handback, o.Diagnosis, o.GitChanges = why, diagnosis, r.gitChanges()
 	return o
 }
 
@@ -71,9 +68,9 @@ func (r *Run) afterExit() outcome.Outcome {
 	o := r.describe(outcome.Exited)
 	switch {
 	case r.Plan.Background && o.Succeeded():
-		return r.stillRunning()
+		return r.stillRunning(0)
 	case r.Plan.Jobs:
-		r.MarkStallTold() // This reply tells of the shell's exit.
+		r.MarkStallAnnounced() // This reply tells of the shell's exit.
 	case r.runner.leftovers.take():
 		r.slot.free()
 		r.slot = r.runner.leftovers
@@ -102,8 +99,8 @@ func (r *Run) lingering() (left []outcome.Process) {
 	return left
 }
 
-// limits say what else ends a wait. Each but session is off when it is zero.
-type limits struct {
+// waitLimits say what else ends a wait. Each but session is off when it is zero.
+type waitLimits struct {
 	session  context.Context
 	deadline time.Time
 	idle     time.Duration
@@ -111,7 +108,7 @@ type limits struct {
 }
 
 // await returns Exited once event has happened, Running at a stall, and otherwise what ended the wait.
-func (r *Run) await(ctx context.Context, event <-chan struct{}, l limits) outcome.Cause {
+func (r *Run) await(ctx context.Context, event <-chan struct{}, l waitLimits) outcome.Cause {
 	var late, quiet <-chan time.Time
 	if !l.deadline.IsZero() {
 		late = time.After(time.Until(l.deadline))

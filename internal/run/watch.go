@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"shellhelper/internal/diagnose"
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/proc"
@@ -18,10 +19,10 @@ const (
 	maxInterval = time.Second
 	// maxPromptInterval is for a command that has an input, whose prompt must be seen within a second.
 	maxPromptInterval = 400 * time.Millisecond
-	// costFactor times the CPU time of one sample passes before the next.
-	costFactor = 150
-	// lookBudget bounds the wait for a sample, since reading /proc can block on a process that is stuck in the kernel.
-	lookBudget = 250 * time.Millisecond
+	// sampleCostFactor times the CPU time of one sample passes before the next.
+	sampleCostFactor = 150
+	// samplePatience bounds the wait for a sample, since reading /proc can block on a process that is stuck in the kernel.
+	samplePatience = 250 * time.Millisecond
 	// daemonQuiet is how long what a shell has left must be quiet to count as a daemon.
 	daemonQuiet = time.Second
 )
@@ -37,16 +38,16 @@ type watcher struct {
 	latest  []diagnose.Process
 	fedAt   time.Duration
 	stalled chan struct{} // closed while there is a stall that the model has not been told of
-	// toldStall is when the stall began that the model was last told of, or -1.
-	toldStall time.Duration
-	toldExit  bool
+	// announcedStall is when the stall began that the model was last told of, or -1.
+	announcedStall time.Duration
+	exitAnnounced  bool
 }
 
 func (r *Run) startWatching() {
 	w := &r.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.history.StallTime, w.stalled, w.toldStall = policy.Duration(r.Plan.StallTime), make(chan struct{}), -1
+	w.history.StallTime, w.stalled, w.announcedStall = policy.Duration(r.Plan.StallTime), make(chan struct{}), -1
 	w.timer = time.AfterFunc(firstSample-time.Since(r.began), r.sampleAndRepeat)
 }
 
@@ -62,7 +63,7 @@ func (r *Run) sampleAndRepeat() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if !isClosed(r.tree.Empty) {
-		w.timer.Reset(max(costFactor*cost, min(max((time.Since(r.began)-w.fedAt)/8, minInterval), longest)))
+		w.timer.Reset(max(sampleCostFactor*cost, min(max((time.Since(r.began)-w.fedAt)/8, minInterval), longest)))
 	}
 }
 
@@ -88,7 +89,7 @@ func (r *Run) sample() time.Duration {
 		w.history.Add(s)
 		w.latest = s.Processes
 		began, stalled := w.history.Stall()
-		w.setStalled(stalled && began != w.toldStall || shellExited && !w.toldExit && w.history.Quiet() >= daemonQuiet)
+		w.setStalled(stalled && began != w.announcedStall || shellExited && !w.exitAnnounced && w.history.Quiet() >= daemonQuiet)
 	}
 	return cost
 }
@@ -115,29 +116,30 @@ func (r *Run) stallIf(wanted bool) <-chan struct{} {
 	return r.watcher.stalled
 }
 
+// confirmStall takes a fresh sample, since the tree may have gone on after the last.
 func (r *Run) confirmStall() bool {
-	r.look(func() {})
+	r.sampleNow(func() {})
 	return isClosed(r.stallIf(true))
 }
 
-// rest takes a look, and says what the tree waits for.
-func (r *Run) rest() (verdict outcome.Verdict, takesInput bool) {
-	r.look(func() {})
+// currentWait takes a sample, and says what the tree waits for.
+func (r *Run) currentWait() (verdict outcome.Verdict, takesInput bool) {
+	r.sampleNow(func() {})
 	w := &r.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.history.Verdict(), w.history.TakesInput()
 }
 
-// MarkStallTold keeps the present stall from ending another wait.
-func (r *Run) MarkStallTold() {
+// MarkStallAnnounced keeps the present stall from ending another wait.
+func (r *Run) MarkStallAnnounced() {
 	w := &r.watcher
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if began, stalled := w.history.Stall(); stalled {
-		w.toldStall = began
+		w.announcedStall = began
 	}
-	w.toldExit = isClosed(r.tree.Exited)
+	w.exitAnnounced = isClosed(r.tree.Exited)
 	w.setStalled(false)
 }
 
@@ -152,29 +154,23 @@ func (r *Run) noteInput() {
 	w.timer.Reset(minInterval)
 }
 
-// look takes a sample and then runs more, which may use the sampler. It reports whether both ended within lookBudget.
-func (r *Run) look(more func()) bool {
-	done := make(chan struct{})
-	go func() {
-		defer close(done)
+// sampleNow takes a sample and then runs more, which may use the sampler. It reports whether both ended within samplePatience.
+func (r *Run) sampleNow(more func()) bool {
+	_, inTime := ioqueue.Within(samplePatience, func() struct{} {
 		r.watcher.sampling.Lock()
 		defer r.watcher.sampling.Unlock()
 		r.sample()
 		more()
-	}()
-	select {
-	case <-done:
-		return true
-	case <-time.After(lookBudget):
-		return false
-	}
+		return struct{}{}
+	})
+	return inTime
 }
 
 // Examine says what the tree's processes are doing, and whether it is getting anywhere.
 func (r *Run) Examine() ([]outcome.Process, outcome.Diagnosis) {
 	var seen []outcome.Process
 	var d outcome.Diagnosis
-	if r.look(func() {
+	if r.sampleNow(func() {
 		var awaited diagnose.File
 		seen, d, awaited = r.watcher.known()
 		isNamedPipe := awaited.Kind == diagnose.Pipe && awaited.Name != ""

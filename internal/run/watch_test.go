@@ -56,7 +56,7 @@ func TestACommandThatEndsWithinASecondIsNeverSampled(t *testing.T) {
 
 func TestAnEndedRunLeavesNoSamplerBehind(t *testing.T) {
 	r := start(t, "mkfifo pipe; cat pipe")
-	if o := r.Wait(t.Context()); !o.Stalled {
+	if o := r.Wait(t.Context()); o.Handback != outcome.AtStall {
 		t.Errorf("it did not stall: %+v", o)
 	}
 	r.End(outcome.Timeout)

@@ -19,8 +19,7 @@ type waited struct {
 	timedOut float64 // the wait's timeout, if that ended it
 	inVain   bool    // what was waited for has not come
 	stalled  bool
-	// introduces means that the model learns of the job from this reply.
-	introduces bool
+	isNewJob bool // the model learns of the job from this reply
 }
 
 // waitLimit returns how long a wait for a job may take, in seconds, with 0 for no limit.
@@ -31,8 +30,8 @@ func (c *call) waitLimit(limit outcome.Limit) float64 {
 	return limit.Seconds
 }
 
-// within returns the context of a wait for a job.
-func (c *call) within(ctx context.Context, limit outcome.Limit) (context.Context, context.CancelFunc) {
+// waitContext returns the context of a wait for a job.
+func (c *call) waitContext(ctx context.Context, limit outcome.Limit) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(ctx)
 	// The end of a session ends its jobs, and so the wait, unless they are kept.
 	stops := []func() bool{context.AfterFunc(c.session.Context, func() {
@@ -56,7 +55,7 @@ func (c *call) within(ctx context.Context, limit outcome.Limit) (context.Context
 
 // awaitJob waits for the job's end, for a match of until, which may be nil, and with stalls for a stall.
 func (c *call) awaitJob(ctx context.Context, job *run.Run, until *regexp.Regexp, limit outcome.Limit, stalls bool) waited {
-	ctx, cancel := c.within(ctx, limit)
+	ctx, cancel := c.waitContext(ctx, limit)
 	defer cancel()
 	event := job.Await(ctx, until, stalls)
 	w := waited{notes: explain.Clamped(limit, c.levers), stalled: event == run.Stalled}
@@ -81,7 +80,7 @@ func (c *call) awaitAnyJob(ctx context.Context, limit outcome.Limit, notes []str
 	if len(jobs) == 0 {
 		return c.listJobs(append(notes, explain.NoJobRuns))
 	}
-	waiting, cancel := c.within(ctx, limit)
+	waiting, cancel := c.waitContext(ctx, limit)
 	defer cancel()
 	type arrival struct {
 		job   *run.Run

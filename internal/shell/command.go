@@ -96,7 +96,7 @@ func (c *call) awaitUntil(ctx context.Context, r *run.Run, notes []string) Reply
 		r.Stop()
 	}
 	w.notes = append(w.notes, notes...)
-	w.introduces = true
+	w.isNewJob = true
 	return c.reportJob(ctx, r, w)
 }
 

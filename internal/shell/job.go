@@ -59,7 +59,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 
 func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	c.mask(job.Plan.Masking.Secrets) // A wait for any job learns only now which it is.
-	if ctx.Err() != nil { // Nobody reads this reply, so the output is left for the next.
+	if ctx.Err() != nil {            // Nobody reads this reply, so the output is left for the next.
 		o := job.Snapshot()
 		return c.reply(CodeCancelled, o, explain.Job(o, c.levers))
 	}
@@ -75,7 +75,7 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 		o.Processes = seen // What the model waited for has not come, and this may say why.
 	}
 	if w.stalled {
-		job.MarkStallTold()
+		job.MarkStallAnnounced()
 	}
 	var code int64
 	if c.session.Context.Err() != nil {
@@ -83,7 +83,7 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	}
 	o = job.WithOutput(o)
 	notes := explain.Job(o, c.levers)
-	if w.introduces && o.Cause == outcome.Running {
+	if w.isNewJob && o.Cause == outcome.Running {
 		notes = explain.Call(o, c.levers)
 	}
 	if notes = append(notes, w.notes...); w.timedOut > 0 && o.Cause == outcome.Running {

@@ -11,8 +11,8 @@ import (
 	"shellhelper/validate"
 )
 
-// These are the most that a write takes when it gives no timeout and no until, in seconds. The second
-// can be longer, since it ends as soon as the program reads again.
+// These are the most that a write takes when it gives no timeout and no until, in seconds. An xterm's
+// wait can be longer, since it ends as soon as the program reads again.
 const (
 	answerTime      = 1.0
 	xtermAnswerTime = 5.0
@@ -30,7 +30,7 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 			limit.Seconds = xtermAnswerTime
 		}
 	}
-	ctx, cancel := c.within(ctx, limit)
+	ctx, cancel := c.waitContext(ctx, limit)
 	defer cancel()
 	awaitAnswer, stop := job.ExpectAnswer()
 	defer stop()
