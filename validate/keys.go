@@ -67,8 +67,8 @@ func (t *tool) replacement(name, key string, value any) string {
 		return "Its arguments are " + strings.Join(t.names(), ", ") + "."
 	case name == "timeout":
 		return t.renamedTimeout(key, value)
-	case !unusable && show(value) == encode(value) && t.schema.Properties[name].Validate(value) == nil:
+	case !unusable && show(value) == encode(value) && t.accepts(name, value):
 		return fmt.Sprintf("Send %q: %s instead.", name, show(value))
 	}
-	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.schema.Properties[name].Types[0])
+	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.properties[name].Schema().Type)
 }

@@ -4,25 +4,29 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
+	"math/big"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// boundNumber shortens a literal so long or so large that it would panic or stall the schema library.
-// The result keeps its sign, and is zero only if the literal is.
-func boundNumber(n json.Number) json.Number {
-	literal := strings.ToLower(n.String())
-	digits, _, hasExponent := strings.Cut(literal, "e")
-	if !hasExponent && len(literal) <= 40 {
-		return n
-	}
+// boundNumber returns a finite number that has the sign of n, and is zero only if n is.
+func boundNumber(n json.Number) float64 {
+	digits, _, hasExponent := strings.Cut(strings.ToLower(n.String()), "e")
 	value, _ := n.Float64()
+	if !hasExponent && len(digits) <= 40 && exactly(digits).Cmp(exactly(format(value))) > 0 {
+		return math.Nextafter(value, math.Inf(1)) // Rounding must not bring it down to the ceiling.
+	}
 	size := min(math.Abs(value), 1e308)
 	if strings.ContainsAny(digits, "123456789") {
 		size = max(size, 1e-308)
 	}
-	return json.Number(format(math.Copysign(size, value)))
+	return math.Copysign(size, value)
+}
+
+func exactly(literal string) *big.Rat {
+	number, _ := new(big.Rat).SetString(literal)
+	return number
 }
 
 // format keeps every digit, since a ceiling that was rounded up would be refused.
@@ -65,7 +69,7 @@ func (t *tool) looksLikeMilliseconds(n float64) bool {
 func asSeconds(value any) float64 {
 	text, isText := value.(string)
 	if n, isNumber := value.(json.Number); isNumber {
-		text = boundNumber(n).String()
+		return boundNumber(n)
 	}
 	if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
 		return n

@@ -5,13 +5,12 @@ package validate
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/santhosh-tekuri/jsonschema/v5"
+	"github.com/google/jsonschema-go/jsonschema"
 
 	"shellhelper/internal/terms"
 	"shellhelper/schema"
@@ -44,19 +43,22 @@ type tool struct {
 	options    schema.Options
 	terms      terms.Terms
 	name       string
-	properties map[string]any
-	schema     *jsonschema.Schema
+	properties map[string]*jsonschema.Resolved
+	required   []string
 }
 
 // New compiles the definitions.
 func New(o schema.Options) *Validator {
 	v := &Validator{options: o, tools: map[string]*tool{}}
 	for _, t := range schema.Tools(o) {
+		var whole jsonschema.Schema
 		source, _ := json.Marshal(t.Parameters)
-		v.tools[t.Name] = &tool{
-			options: o, name: t.Name, properties: t.Parameters["properties"].(map[string]any),
-			schema: jsonschema.MustCompileString("urn:"+t.Name, string(source)),
+		_ = json.Unmarshal(source, &whole) // Package schema's tests show that the definitions are sound.
+		properties := map[string]*jsonschema.Resolved{}
+		for name, property := range whole.Properties {
+			properties[name], _ = property.Resolve(nil)
 		}
+		v.tools[t.Name] = &tool{options: o, name: t.Name, properties: properties, required: whole.Required}
 	}
 	return v
 }
@@ -90,45 +92,52 @@ func (t *tool) check(raw []byte) (arguments, Common, *Refusal) {
 	common := Common{Description: args.text("description")}
 	delete(args, "description")
 	maps.DeleteFunc(args, func(_ string, value any) bool { return value == nil })
-	bounded := maps.Clone(args)
-	if n, isNumber := args["timeout"].(json.Number); isNumber {
-		bounded["timeout"] = boundNumber(n)
-	}
 
 	unknown, meant := t.unknownKeys(args)
-	var invalid *jsonschema.ValidationError
-	if errors.As(t.schema.Validate(map[string]any(bounded)), &invalid) {
-		return nil, Common{}, refuse(append(t.explain(invalid, args, meant), unknown...)...)
+	if problems := t.badArguments(args, meant); len(problems) > 0 || len(unknown) > 0 && !t.options.IgnoreUnknown {
+		return nil, Common{}, refuse(append(problems, unknown...)...)
 	}
 	for _, p := range unknown {
 		common.Notes = append(common.Notes, "Ignored: "+p.text)
 	}
-	if n, given := bounded["timeout"].(json.Number); given {
-		seconds, _ := n.Float64()
-		common.Timeout = &seconds
+	if n, given := args["timeout"].(json.Number); given {
+		common.Timeout = new(boundNumber(n))
 	}
 	return args, common, nil
 }
 
-// explain writes our own sentences, since the library's vary from run to run. A required key that
-// is in meant was sent under another name, which unknownKeys reports.
-func (t *tool) explain(invalid *jsonschema.ValidationError, args arguments, meant []string) []problem {
-	faulty := map[string]bool{}
-	for queue := []*jsonschema.ValidationError{invalid}; len(queue) > 0; queue = append(queue[1:], queue[0].Causes...) {
-		name, _, _ := strings.Cut(strings.TrimPrefix(queue[0].InstanceLocation, "/"), "/")
-		faulty[name] = true
-	}
-	var problems []problem
+// badArguments checks each argument by itself, since the library stops at the first fault. A
+// required key that is in meant was sent under another name, which unknownKeys reports.
+func (t *tool) badArguments(args arguments, meant []string) (problems []problem) {
 	for _, name := range t.names() {
-		required := slices.Contains(t.schema.Required, name) && (t.options.IgnoreUnknown || !slices.Contains(meant, name))
+		required := slices.Contains(t.required, name) && (t.options.IgnoreUnknown || !slices.Contains(meant, name))
 		switch {
-		case faulty[name]:
+		case args[name] != nil && !t.accepts(name, args[name]):
 			problems = append(problems, problem{name, t.badValue(name, args[name])})
-		case required && args[name] == nil:
+		case args[name] == nil && required:
 			problems = append(problems, problem{name, fmt.Sprintf("%q is missing. Send it, as in %s.", name, t.example())})
 		}
 	}
 	return problems
+}
+
+func (t *tool) accepts(name string, value any) bool {
+	return t.properties[name].Validate(withFloats(value)) == nil
+}
+
+// withFloats replaces each json.Number of a value or a list, which the library would take for a string.
+func withFloats(value any) any {
+	switch value := value.(type) {
+	case json.Number:
+		return boundNumber(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, item := range value {
+			list[i] = withFloats(item)
+		}
+		return list
+	}
+	return value
 }
 
 func (t *tool) example() string {
