@@ -16,7 +16,6 @@ from ._compatibility import text_for_model
 from ._connection import Connection
 from ._files import Path, Reading, os_errors
 from ._helper import Helper
-from ._launch import Launch
 from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
@@ -60,7 +59,7 @@ async def _wait(
         await woken.wait()
         woken.clear()
         done = call.done
-        if approve and (question := call.undecided):
+        if approve is not None and (question := call.undecided):
             await _decide(call, woken, decide_async(approve, question))
             connection.send(call)
         if on_output:
@@ -200,8 +199,7 @@ class AsyncShell(_Caller):
         approve: Approver | None = None,
         **settings: object,
     ) -> None:
-        settings |= {"approve": True} if approve else {}
-        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout, approve))
+        super().__init__(Helper(launcher, install, ping_timeout, approve, settings))
 
     async def info(self) -> dict[str, Any]:
         """As Shell.info."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import weakref
+from collections.abc import Mapping, Sequence
 
 from ._approval import Approver
 from ._connection import Connection
@@ -12,14 +13,22 @@ from ._results import ExecutionError
 
 
 class Helper:
-    def __init__(self, launch: Launch, ping_timeout: float, approve: Approver | None) -> None:
+    def __init__(
+        self,
+        launcher: Sequence[str] | None,
+        install: bool,
+        ping_timeout: float,
+        approve: Approver | None,
+        settings: Mapping[str, object],
+    ) -> None:
         if approve is not None and not callable(approve):
             raise TypeError(f"approve must be a function: {approve!r}")
         # A config file may ask for approval where nobody can give it.
-        self.approve: Approver = approve or (lambda _: False)
+        self.approve: Approver = (lambda _: False) if approve is None else approve
         if not 0 < ping_timeout <= 86400:
             raise ValueError(f"ping_timeout must be above 0 and at most 86400 seconds: {ping_timeout!r}")
-        self._launch, self._ping_timeout = launch, ping_timeout
+        self._launch = Launch(launcher, install, settings if approve is None else {**settings, "approve": True})
+        self._ping_timeout = ping_timeout
         # Threads that race may each add one. All use the first that is usable, and the others start no process.
         self._connections: list[Connection] = []
         self._closed = False

@@ -14,7 +14,6 @@ from ._compatibility import text_for_model
 from ._connection import Connection
 from ._files import Path, Reading, os_errors
 from ._helper import Helper
-from ._launch import Launch
 from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._system import await_wakeup
@@ -159,8 +158,7 @@ class Shell(_Caller):
         approve: Approver | None = None,
         **settings: object,
     ) -> None:
-        settings |= {"approve": True} if approve else {}
-        super().__init__(Helper(Launch(launcher, install, settings), ping_timeout, approve))
+        super().__init__(Helper(launcher, install, ping_timeout, approve, settings))
         try:
             self.info()
         except BaseException:

@@ -53,6 +53,16 @@ def test_all_but_true_refuses(client, approver, answer):
     assert not Path("ran").exists()
 
 
+def test_an_approver_that_counts_as_false_is_still_asked(client):
+    class AllowList(set):
+        def __call__(self, question):
+            return question.command in self
+
+    with client(approve=AllowList()) as sh, pytest.raises(ExecutionError, match="Not approved"):
+        sh.run("touch ran")
+    assert not Path("ran").exists()
+
+
 def test_a_config_that_asks_for_approval_refuses_all_without_an_approver(client):
     Path("c.toml").write_text("approve = true")
     with client(config="c.toml") as sh, pytest.raises(ExecutionError, match="Not approved"):
