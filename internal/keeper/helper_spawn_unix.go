@@ -22,6 +22,7 @@ type handle struct {
 	link       *link
 	reaped     chan struct{} // closed once the keeper has exited
 	spare      *time.Timer   // runs while the keeper is idle
+	env        []string      // its last command's
 	unconfined bool          // it serves one command outside the sandbox
 	// complaints is the keeper's stderr until it is ready, and nil from then on.
 	complaints *os.File

@@ -5,6 +5,7 @@ package keeper
 import (
 	"context"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -100,10 +101,14 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 	link, options := t.keeper.link, t.pool.options
 	stop := link.cutAfter(ctx, c.startTime())
 	var r report
-	err := link.send(order{Kind: orderStart, Start: startOrder{
-		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, Env: c.Env, ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY,
-		Grace: options.Grace, Scratch: options.Scratch.Dir(),
-	}}, fds...)
+	start := startOrder{
+		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, SameEnv: slices.Equal(c.Env, t.keeper.env),
+		ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY, Grace: options.Grace, Scratch: options.Scratch.Dir(),
+	}
+	if !start.SameEnv {
+		start.Env, t.keeper.env = c.Env, c.Env
+	}
+	err := link.send(order{Kind: orderStart, Start: start}, fds...)
 	if err == nil {
 		r, err = link.receiveReport()
 	}

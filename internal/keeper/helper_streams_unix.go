@@ -45,18 +45,30 @@ func (s *Streams) open(c Command, theirs *[3]*os.File) (err error) {
 		return s.openTerminal(theirs)
 	}
 	if c.Input {
-		theirs[0], s.Stdin, err = os.Pipe()
+		theirs[0], s.Stdin, err = pipe(writeEnd)
 	} else {
-		theirs[0], err = os.Open(os.DevNull)
+		theirs[0], err = openNull()
 	}
 	if err == nil {
-		s.Stdout, theirs[1], err = os.Pipe()
+		s.Stdout, theirs[1], err = pipe(readEnd)
 		theirs[2] = theirs[1]
 	}
 	if err == nil && !c.Merge {
-		s.Stderr, theirs[2], err = os.Pipe()
+		s.Stderr, theirs[2], err = pipe(readEnd)
 	}
 	return err
+}
+
+// The ends of a pipe.
+const readEnd, writeEnd = 0, 1
+
+// openNull spares the system calls with which os.Open tries to poll the file.
+func openNull() (*os.File, error) {
+	fd, err := unix.Open(os.DevNull, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return nil, &os.PathError{Op: "open", Path: os.DevNull, Err: err}
+	}
+	return os.NewFile(uintptr(fd), os.DevNull), nil
 }
 
 func (s *Streams) openTerminal(theirs *[3]*os.File) error {

@@ -30,6 +30,7 @@ type keeper struct {
 	stop      chan os.Signal
 	childEnds chan os.Signal
 	scratch   string
+	env       []string // the present or the last command's
 }
 
 // A delivery is an order with the descriptors that came with it.
@@ -86,7 +87,9 @@ func (k *keeper) serve() (linkLost bool) {
 			case d.Kind == orderLeave: // Its tree had just ended.
 				closeAll(d.fds)
 			case d.Kind == orderStart:
-				k.scratch = d.Start.Scratch
+				if k.scratch = d.Start.Scratch; !d.Start.SameEnv {
+					k.env = d.Start.Env
+				}
 				if fit := k.keep(d.Start, d.fds); !fit {
 					return false
 				}

@@ -45,7 +45,7 @@ func (k *keeper) startShell(o startOrder, fds []int) (int, *outcome.StartError) 
 		o.Path, _ = ownProgram() // It has worked for the helper.
 	}
 	pid, err := syscall.ForkExec(o.Path, o.Argv, &syscall.ProcAttr{
-		Dir: o.Dir, Env: o.Env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: o.TTY},
+		Dir: o.Dir, Env: k.env, Files: files, Sys: &syscall.SysProcAttr{Setsid: true, Setctty: o.TTY},
 	})
 	if err != nil {
 		return 0, whyNoShell(o.Dir, err)

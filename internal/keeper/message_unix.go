@@ -34,6 +34,7 @@ const (
 type startOrder struct {
 	Path, Dir  string
 	Argv, Env  []string
+	SameEnv    bool // in place of Env, which is that of this keeper's last command
 	ScriptFD   int
 	HoldScript bool // the shell will open its script again, at the keeper's heldScriptFD
 	TTY        bool

@@ -26,3 +26,5 @@ func resetReservedSignals() {}
 func withSignalsUnblocked(spawn func()) { spawn() }
 
 func memoryFile() (*os.File, error) { return nil, errors.ErrUnsupported }
+
+func pipe(int) (r, w *os.File, err error) { return os.Pipe() }

@@ -86,3 +86,13 @@ func memoryFile() (*os.File, error) {
 	}
 	return os.NewFile(uintptr(fd), "script"), nil
 }
+
+// pipe polls only our end. With os.Pipe, the command's end would be set up for that too, and undone again.
+func pipe(ours int) (r, w *os.File, err error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, nil, os.NewSyscallError("pipe2", err)
+	}
+	_, _ = unix.FcntlInt(uintptr(ends[ours]), unix.F_SETFL, unix.O_NONBLOCK)
+	return os.NewFile(uintptr(ends[readEnd]), "pipe"), os.NewFile(uintptr(ends[writeEnd]), "pipe"), nil
+}

@@ -79,6 +79,7 @@ func (p Place) Environ(dir string, more map[string]string) []string {
 	for name, value := range env {
 		list = append(list, name+"="+value)
 	}
+	slices.Sort(list) // A keeper is not sent a list that it already has.
 	return list
 }
 
