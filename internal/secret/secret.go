@@ -36,13 +36,10 @@ func find(patterns, env []string, mask func(name string) string) (set Set) {
 	if len(patterns) == 0 {
 		return nil
 	}
+	matches := matcher(patterns)
 	for _, entry := range env {
 		name, value, _ := strings.Cut(entry, "=")
-		value, upper := strings.TrimSpace(value), strings.ToUpper(name)
-		if len(value) < minLength || !slices.ContainsFunc(patterns, func(pattern string) bool {
-			matched, _ := path.Match(strings.ToUpper(pattern), upper)
-			return matched
-		}) {
+		if value = strings.TrimSpace(value); len(value) < minLength || !matches(name) {
 			continue
 		}
 		for _, form := range []string{value, strings.ReplaceAll(value, "\n", "\r\n")} { // A terminal makes the second.
@@ -50,6 +47,30 @@ func find(patterns, env []string, mask func(name string) string) (set Set) {
 		}
 	}
 	return Set(nil).With(set)
+}
+
+// matcher runs on every variable of every call. So it first looks for a word that each pattern needs,
+// which is many times quicker than path.Match.
+func matcher(patterns []string) func(name string) bool {
+	upper, words := make([]string, len(patterns)), make([]string, len(patterns))
+	for i, pattern := range patterns {
+		upper[i] = strings.ToUpper(pattern)
+		if word := strings.Trim(upper[i], "*"); !strings.ContainsAny(word, `*?[\`) {
+			words[i] = word
+		}
+	}
+	return func(name string) bool {
+		name = strings.ToUpper(name)
+		for i, word := range words {
+			if !strings.Contains(name, word) {
+				continue
+			}
+			if matched, _ := path.Match(upper[i], name); matched {
+				return true
+			}
+		}
+		return false
+	}
 }
 
 // With returns a set that masks the values of both.
