@@ -13,6 +13,8 @@ import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
+from ._lines import LineBuffer
+
 assert sys.platform != "win32"
 
 _CHUNK = 1 << 16
@@ -81,7 +83,7 @@ class Process:
             self._pipes = ours.pop_all()
             _running.add(self)
         self._on_stderr = on_stderr
-        self._partial: list[bytes] = []
+        self._lines = LineBuffer()
         self._poll = select.poll()
         for fd in (self._stdout, self._stderr, wake_pipe.reader):
             self._poll.register(fd, select.POLLIN)
@@ -122,7 +124,7 @@ class Process:
         lines = None
         for fd, _ in self._poll.poll(patience * 1000):
             if fd == self._stdout:
-                lines = self._read_lines()
+                lines = self._lines.add(os.read(fd, _CHUNK))
             elif fd == self._stderr:
                 self._read_stderr()
             elif fd == self._stdin:  # The helper has made room in a full pipe.
@@ -130,17 +132,6 @@ class Process:
                 lines = lines or []
             else:
                 os.read(fd, _CHUNK)
-        return lines
-
-    def _read_lines(self) -> list[bytes]:
-        data = os.read(self._stdout, _CHUNK)
-        if not data:
-            raise EOFError
-        *lines, rest = data.split(b"\n")
-        if lines:
-            lines[0] = b"".join((*self._partial, lines[0]))
-            self._partial.clear()
-        self._partial.append(rest)
         return lines
 
     def _read_stderr(self) -> None:

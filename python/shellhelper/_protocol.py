@@ -119,7 +119,7 @@ class Protocol:
             for line in lines or ():
                 if self._ready:
                     self._dispatch(process, json.loads(line))
-                elif not self._follow_installer(process, line):
+                elif not self._answer_installer(process, line):
                     self._check_first_reply(line)
             # Steps are counted, not time, so that a suspended agent does not blame its helper.
             if (self._ready and idle) or ((self._ready or self._uploading) and lines is not None):
@@ -163,7 +163,7 @@ class Protocol:
         if self._ready:
             _log.warning("%s", data.decode(errors="replace").rstrip())
 
-    def _follow_installer(self, process: Process, line: bytes) -> bool:
+    def _answer_installer(self, process: Process, line: bytes) -> bool:
         """Acts on a line of the far side's installer, and reports whether it was one."""
         if not (self._launch.installer and line.endswith((FOUND, WANTED, STORED))):
             return False

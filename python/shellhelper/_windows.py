@@ -12,6 +12,8 @@ import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
 
+from ._lines import LineBuffer
+
 assert sys.platform == "win32"
 
 BINARY = "shellhelper.exe"
@@ -52,7 +54,7 @@ class Process:
         self._events: queue.SimpleQueue[tuple[str, bytes]] = queue.SimpleQueue()
         self._outbox: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._unsent = 0
-        self._partial: list[bytes] = []
+        self._lines = LineBuffer()
         # With a console of its own, which has no window, the helper does not get the terminal's Ctrl-C.
         pipe, flags = subprocess.PIPE, subprocess.CREATE_NO_WINDOW
         child = subprocess.Popen(argv, 0, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, creationflags=flags)
@@ -103,7 +105,7 @@ class Process:
         except queue.Empty:
             return None
         if kind == "out":
-            return self._lines(data)
+            return self._lines.add(data)
         if kind == "sent":
             self._unsent -= len(data)
             return [] if len(data) == _CHUNK else None  # A short piece fits in the pipe of a helper that hangs.
@@ -112,16 +114,6 @@ class Process:
         elif kind == "err":
             self._stderr_open = False
         return None
-
-    def _lines(self, data: bytes) -> list[bytes]:
-        if not data:
-            raise EOFError
-        *lines, rest = data.split(b"\n")
-        if lines:
-            lines[0] = b"".join((*self._partial, lines[0]))
-            self._partial.clear()
-        self._partial.append(rest)
-        return lines
 
     def finish(self, *, kill: bool) -> int:
         """Returns the exit status, once the process is gone. Its jobs end with it."""
