@@ -23,6 +23,7 @@ type variant struct {
 var (
 	jobsOff   = variant{"with jobs off", Levers{Ceiling: 1800, JobTime: 14400}}
 	unlimited = variant{"with 0 allowed", Levers{Ceiling: 1800, Jobs: true, JobTime: 14400, Unlimited: true}}
+	approver  = variant{"with an approver", Levers{Ceiling: 1800, Jobs: true, JobTime: 14400, Escalate: true}}
 )
 
 // render lists the messages under the default levers, each followed by the lines that only a variant has.
@@ -84,7 +85,7 @@ func TestGolden(t *testing.T) {
 		"exits":     render(exits, jobsOff),
 		"timeouts":  render(timeouts, jobsOff),
 		"dead-ends": render(deadEnds, jobsOff, unlimited),
-		"failures":  render(failures, jobsOff),
+		"failures":  render(failures, jobsOff, approver),
 		"windows":   render(onWindows),
 		"jobs":      render(jobs),
 		"refusals":  render(refusals, jobsOff) + "\n" + render(underOtherOptions),

@@ -27,7 +27,8 @@ func confinement(o outcome.Outcome, l Levers) (notes []string) {
 		outcome.NoNetwork:      "allows no network, so use what is on this machine.",
 	}[d.Kind]
 	if l.Escalate {
-		return append(notes, note+` If that is not enough, send the call again with "escalate": "your reason", which the user must approve.`)
+		return append(notes, note+` If that is not enough, call shell with "escalate": "your reason", which the user must approve.`+
+			" That call starts without the variables that you exported, or an active virtualenv.")
 	}
 	return append(notes, note+" If that is not enough, tell the user.")
 }
