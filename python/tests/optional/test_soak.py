@@ -1,4 +1,7 @@
-"""20,000 mixed calls, 64 at once, on one helper. Every command ends by itself within 100 s."""
+"""20,000 mixed calls, 64 at once, on one helper: a plain one, and one with the preset and every guard.
+
+Every command ends by itself within 100 s. CALLS sets another count, and SEED repeats a run's choice of calls.
+"""
 
 import asyncio
 import collections
@@ -13,7 +16,7 @@ from support import descendants, eventually, processes
 
 from shellhelper import AsyncShell
 
-CALLS, AT_ONCE, ROUNDS = 20_000, 64, 10
+CALLS, AT_ONCE, ROUNDS = int(os.environ.get("CALLS", "20000")), 64, 10
 LINGERING = [
     "sleep 100 | cat",
     "(env -i setsid sleep 100 >/dev/null 2>&1 &); sleep 100",
@@ -69,7 +72,52 @@ async def session(sh, rng):
         assert (await sub.run("echo $KEPT")).stdout == "yes\n"
 
 
-WEIGHTS = {plain: 45, refused: 5, long_output: 5, timed_out: 18, cancelled: 15, killed_keeper: 2, job: 5, session: 5}
+async def masked(sh, rng):
+    assert (await sh.run("echo $SOAK_TOKEN")).stdout == "[redacted $SOAK_TOKEN]\n"
+
+
+async def denied(sh, rng):
+    assert (await sh.call_tool("shell", {"command": "echo forbidden"})).error.code == -32002
+
+
+async def escalated(sh, rng):
+    arguments = {"command": ": >../outside"}
+    assert (await sh.call_tool("shell", arguments)).result.exit_code == 1
+    assert (await sh.call_tool("shell", arguments | {"escalate": "It lies outside."})).result.exit_code == 0
+
+
+async def stalled(sh, rng):
+    result = await sh.run("read -t 100 answer; echo got $answer", tty=True)
+    assert result.cause == "running"
+    assert "got it" in (await sh.job(result.job).write("it\n", until="got it")).stdout
+    await sh.job(result.job).stop()
+
+
+async def files(sh, rng):
+    name, content = f"file-{rng.random()}", rng.randbytes(1000)
+    await sh.write_file(name, content)
+    assert await sh.read_file(name) == content
+    os.remove(name)
+
+
+async def approve(question):
+    return "forbidden" not in question.command
+
+
+PLAIN = {plain: 45, refused: 5, long_output: 5, timed_out: 18, cancelled: 15, killed_keeper: 2, job: 5, session: 5}
+GUARDED = PLAIN | {masked: 3, denied: 3, escalated: 3, stalled: 2, files: 2}
+GUARDS = {
+    "preset": "coding",
+    "sandbox": "workspace",
+    "writable": ["."],
+    "network": "loopback",
+    "max_memory": 1 << 30,
+    "max_processes": 100,
+    "audit_log": "../audit.jsonl",
+    "launcher": ["env"],
+    "install": True,
+    "approve": approve,
+}
 
 
 def working_in(folder):
@@ -83,23 +131,30 @@ def working_in(folder):
 
 
 @pytest.mark.timeout(1800)
-def test_nothing_is_left_and_memory_is_flat(tmp_path, monkeypatch):
+@pytest.mark.parametrize(("settings", "weights"), [({}, PLAIN), (GUARDS, GUARDED)], ids=["plain", "guarded"])
+def test_nothing_is_left_and_memory_is_flat(settings, weights, tmp_path, monkeypatch):
+    project = tmp_path / "project"
+    project.mkdir()
     (tmp_path / "tmp").mkdir()
+    monkeypatch.chdir(project)
+    monkeypatch.setenv("SOAK_TOKEN", "made-up-token")
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     seed = int(os.environ.get("SEED", random.randrange(10**6)))
     print(f"\nSEED={seed}")
     rng, done = random.Random(seed), collections.Counter()
-    sh = AsyncShell(kill_grace=0.2)
+    sh = AsyncShell(kill_grace=0.2, **settings)
     helper = asyncio.run(sh.info())["pid"]
 
     async def one_round():
-        todo = rng.choices(list(WEIGHTS), list(WEIGHTS.values()), k=CALLS // ROUNDS)
+        todo = rng.choices(list(weights), list(weights.values()), k=CALLS // ROUNDS)
 
         async def worker():
-            while todo:
-                kind = todo.pop()
-                await kind(sh, rng)
-                done[kind.__name__] += 1
+            # Under the preset, calls that share a session run one at a time.
+            async with sh.session(persistent=True) if settings else contextlib.nullcontext(sh) as caller:
+                while todo:
+                    kind = todo.pop()
+                    await kind(sh if kind is session else caller, rng)
+                    done[kind.__name__] += 1
 
         await asyncio.gather(*(worker() for _ in range(AT_ONCE)))
 
@@ -112,7 +167,7 @@ def test_nothing_is_left_and_memory_is_flat(tmp_path, monkeypatch):
             "descriptors": len(os.listdir(f"/proc/{helper}/fd")),
             "our descriptors": len(os.listdir("/proc/self/fd")),
             "descendants, zombies too": len(descendants(helper)),
-            "processes": len(working_in(tmp_path)),
+            "processes": len(working_in(project)),
         }
 
     asyncio.run(sh.run("true"))
@@ -128,5 +183,5 @@ def test_nothing_is_left_and_memory_is_flat(tmp_path, monkeypatch):
     assert max(memory[-3:]) <= max(memory[:3]) + 4
 
     asyncio.run(sh.close())
-    assert working_in(tmp_path) == []
+    assert working_in(project) == []
     assert os.listdir(tmp_path / "tmp") == []
