@@ -20,11 +20,7 @@ RELEASE = Path(os.environ["SHELLHELPER_RELEASE"])
 OLD_BINARY = RELEASE / "shellhelper"
 OLD_LAUNCHER = ["sh", "-c", 'exec "$0" "$@"', str(OLD_BINARY)]
 
-library, default_loop, no_telemetry = (
-    test_cleveractors.library,
-    test_frameworks.default_loop,
-    test_frameworks.no_telemetry,
-)
+library = test_cleveractors.library
 
 
 def run(*argv, **options):
@@ -50,7 +46,7 @@ MODELS = {
 }
 
 
-@pytest.mark.usefixtures("library", "default_loop")
+@pytest.mark.usefixtures("library", "default_loop", "no_telemetry")
 @pytest.mark.parametrize("helper", ["today's", "old"])
 @pytest.mark.parametrize("program", list(programs()))
 def test_a_documented_program_runs(program, helper, monkeypatch, capsys):
