@@ -3,7 +3,7 @@
 .PHONY: example quick test
 
 example:
-	CGO_ENABLED=0 go build -o python/shellhelper/_bin/shellhelper ./cmd/shellhelper
+	CGO_ENABLED=0 go build -trimpath -o python/shellhelper/_bin/shellhelper ./cmd/shellhelper
 	PYTHONPATH=python python3 examples/retry.py
 
 quick: .tools/bin/nox
