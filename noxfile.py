@@ -30,6 +30,8 @@ FUZZ_TARGETS = {
     "./internal/keeper": "FuzzReports",
     "./internal/screen": "FuzzScreen",
 }
+# With the wheels' flags, Go compiles each platform once for all sessions.
+AS_RELEASED = {"CGO_ENABLED": "0", "GOFLAGS": "-trimpath"}
 LEAST_COVERAGE = 97
 WINDOWS_MODULE = "*/shellhelper/_windows.py"
 COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
@@ -58,7 +60,7 @@ def emptied(folder: Path) -> Path:
 def binary(session: nox.Session, name: str = "shellhelper", *flags: str) -> dict[str, str]:
     """Builds the helper, and returns the variable that makes tests and clients use it."""
     path = str(BUILD / name)
-    go(session, "build", *flags, "-o", path, "./cmd/shellhelper", CGO_ENABLED="1" if "-race" in flags else "0")
+    go(session, "build", *flags, "-o", path, "./cmd/shellhelper", **({} if "-race" in flags else AS_RELEASED))
     return {"SHELLHELPER_BINARY": path}
 
 
@@ -81,11 +83,11 @@ def lint(session: nox.Session) -> None:
     ruff_and_gofmt(session)
     go(session, "mod", "tidy", "-diff")
     for platform in PLATFORMS:
-        go(session, "build", "-o", os.devnull, "./cmd/shellhelper", CGO_ENABLED="0", **platform)
-        go(session, "vet", "./...", CGO_ENABLED="0", **platform)
+        go(session, "build", "-o", os.devnull, "./cmd/shellhelper", **AS_RELEASED, **platform)
+        go(session, "vet", "./...", **AS_RELEASED, **platform)
     go(session, "install", GOLANGCI_LINT, GOBIN=session.bin)
-    session.run("golangci-lint", "run")
-    session.run("golangci-lint", "run", env={"GOOS": "windows"})
+    for system in ("linux", "windows"):
+        session.run("golangci-lint", "run", env=AS_RELEASED | {"GOOS": system})
 
 
 @nox.session
@@ -159,7 +161,7 @@ def compatibility(session: nox.Session) -> None:
         session.run("git", "archive", f"--output={release}/source.tar", RELEASE, external=True)
         with session.chdir(release):
             session.run("tar", "-xf", "source.tar", external=True)
-            go(session, "build", "./cmd/shellhelper", CGO_ENABLED="0")
+            go(session, "build", "./cmd/shellhelper", **AS_RELEASED)
             for package in PUBLIC_GO_PACKAGES:
                 session.run("apidiff", "-w", f"{package}.api", f"./{package}")
         for package in PUBLIC_GO_PACKAGES:
