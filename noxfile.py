@@ -261,7 +261,7 @@ def packages(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Compare speed and behaviour with other tools. `nox -s bench -- speed`, `cases` or `verdicts` gives one part.
+    """Compare speed and behaviour with other tools. `nox -s bench -- speed`, `cases`, `verdicts` or `limits` gives one.
 
     `nox -s bench -- digest` counts how often the text of cut output shows the cause of a failure.
     """

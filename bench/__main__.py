@@ -2,20 +2,21 @@ import os
 import platform
 import sys
 
-from . import cases, speed, verdicts
+from . import cases, limits, speed, verdicts
+from .tables import show
 from .tools import TOOLS
 
-TABLES = {"speed": speed.table, "cases": cases.table}
+NAMES = [tool.name for tool in TOOLS]
+PARTS = {
+    "speed": lambda: show(["work", *NAMES], speed.table()),
+    "cases": lambda: show(["case", *NAMES], cases.table()),
+    "verdicts": verdicts.report,
+    "limits": limits.report,
+}
 
-if unknown := set(sys.argv[1:]) - {*TABLES, "verdicts"}:
-    sys.exit(f"There is no table {unknown.pop()!r}. The tables are speed, cases and verdicts.")
+if unknown := set(sys.argv[1:]) - set(PARTS):
+    sys.exit(f"There is no part {unknown.pop()!r}. The parts are {', '.join(PARTS)}.")
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
 print(", ".join(f"{tool.name} {tool.version()}" for tool in TOOLS if tool.package))
-for name in sys.argv[1:] or [*TABLES, "verdicts"]:
-    if name == "verdicts":
-        verdicts.report()
-        continue
-    print(f"\n| {name} |", " | ".join(tool.name for tool in TOOLS), "|")
-    print("|---" * (len(TOOLS) + 1) + "|")
-    for row in TABLES[name]():
-        print("|", " | ".join(row), "|", flush=True)
+for name in sys.argv[1:] or PARTS:
+    PARTS[name]()

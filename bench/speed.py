@@ -8,11 +8,12 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
+from typing import Any
 
 from . import system
-from .tools import TOOLS, Asyncio, Tool, check
+from .tools import TOOLS, Asyncio, Ours, OursAsync, Tool, check
 
-SH = "/bin/sh"
+SH, BASH = "/bin/sh", "/bin/bash"
 FLOOD = f"head -c {1 << 30} /dev/zero; echo"
 
 
@@ -22,22 +23,27 @@ def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_c
     return clock() - began
 
 
+def in_turns(measure: Callable[[Tool], float], rounds: int, tools: list[Tool]) -> list[float]:
+    taken = [[measure(tool) for tool in tools] for _ in range(1 + rounds)][1:]
+    return [statistics.median(figures) for figures in zip(*taken, strict=True)]
+
+
 def medians(measure: Callable[[Tool], float], rounds: int, shell: str = SH) -> list[float | None]:
+    kinds = [kind for kind in TOOLS if kind.any_shell or shell == SH]
     with ExitStack() as stack:
-        tools = {kind: stack.enter_context(kind(shell)) for kind in TOOLS if kind.any_shell or shell == SH}
-        taken = [{kind: measure(tool) for kind, tool in tools.items()} for _ in range(1 + rounds)][1:]
-    return [statistics.median(each[kind] for each in taken) if kind in tools else None for kind in TOOLS]
+        figures = in_turns(measure, rounds, [stack.enter_context(kind(shell)) for kind in kinds])
+    return [figures[kinds.index(kind)] if kind in kinds else None for kind in TOOLS]
+
+
+def cell(figure: float | None, base: float | None = None) -> str:
+    if figure is None:
+        return "n/a"
+    ratio = f" ({figure / base:.2f}x)" if base else ""
+    return f"{figure:.{0 if figure >= 100 else 1 if figure >= 10 else 2}f}{ratio}"
 
 
 def row(title: str, figures: list[float | None], base: float | None = None) -> list[str]:
-    def cell(figure: float | None) -> str:
-        if figure is None:
-            return "n/a"
-        return f"{figure:.{0 if figure >= 100 else 1 if figure >= 10 else 2}f}" + (
-            f" ({figure / base:.2f}x)" if base else ""
-        )
-
-    return [title, *map(cell, figures)]
+    return [title, *(cell(figure, base) for figure in figures)]
 
 
 def against_asyncio(title: str, figures: list[float | None]) -> list[str]:
@@ -46,6 +52,16 @@ def against_asyncio(title: str, figures: list[float | None]) -> list[str]:
 
 def lone(tool: Tool) -> float:
     return 1000 * statistics.median(seconds(lambda: check([tool.run("echo hi")])) for _ in range(10))
+
+
+def against_plain(title: str, **settings: Any) -> list[str]:
+    """Times a lone call with settings that only our clients have, beside one without them."""
+    cells = dict.fromkeys(TOOLS, cell(None))
+    for kind in (Ours, OursAsync):
+        with kind(BASH) as plain, kind(BASH, **settings) as changed:
+            base, figure = in_turns(lone, 40, [plain, changed])
+        cells[kind] = cell(figure, base)
+    return [title, *cells.values()]
 
 
 def crowd(tool: Tool) -> float:
@@ -100,7 +116,9 @@ def memory_per_command(kind: type[Tool], count: int) -> float:
 
 def table() -> Iterator[list[str]]:
     yield against_asyncio("a lone `echo hi`, ms", medians(lone, 40))
-    yield against_asyncio("the same under bash, ms", medians(lone, 40, "/bin/bash"))
+    yield against_asyncio("the same under bash, ms", medians(lone, 40, BASH))
+    yield against_plain("the same under the preset, ms (against a plain call)", preset="coding")
+    yield against_plain("the same in the sandbox, ms (against a plain call)", sandbox="workspace")
     yield against_asyncio("32 at once, calls a second", medians(crowd, 7))
     yield against_asyncio("the agent's own CPU per call, ms", medians(own_cpu, 9))
     yield row("the reply after the deadline, ms", medians(lateness, 15))

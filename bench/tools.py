@@ -85,9 +85,9 @@ def answer(reply: shellhelper.Reply) -> Answer:
 class Ours(Tool):
     name, package = "Shell", "shellhelper"
 
-    def __init__(self, shell: str) -> None:
+    def __init__(self, shell: str, **settings: Any) -> None:
         super().__init__(shell)
-        self.client = self.enter_context(shellhelper.Shell(shell=shell))
+        self.client = self.enter_context(shellhelper.Shell(shell=shell, **settings))
 
     def run(self, command: str, timeout: float = 60) -> Answer:
         return answer(self.client.call_tool("shell", {"command": command, "timeout": timeout}))
@@ -96,9 +96,9 @@ class Ours(Tool):
 class OursAsync(AsyncTool):
     name = "AsyncShell"
 
-    def __init__(self, shell: str) -> None:
+    def __init__(self, shell: str, **settings: Any) -> None:
         super().__init__(shell)
-        self.client = shellhelper.AsyncShell(shell=shell)
+        self.client = shellhelper.AsyncShell(shell=shell, **settings)
         self.callback(lambda: self.loop.run_until_complete(self.client.close()))
 
     async def call(self, command: str, timeout: float) -> Answer:

@@ -15,7 +15,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -27,6 +27,7 @@ from shellhelper import Shell
 
 from . import system
 from .corpus import FILES, HEALTHY, PACKAGES, STUCK, Case
+from .tables import show
 from .tools import TOOLS, OursAsync
 
 VERDICTS = ["working", "sleeping", "serving", "watching", "prompt", "blocked", "unknown"]
@@ -93,13 +94,6 @@ def judge(root: Path, limit: float, preset: str, case: Case) -> Judged:
     if not reply.result or not reply.result.verdict:
         return Judged(case, "ended", seconds, False, reply.text)
     return Judged(case, reply.result.verdict, seconds, reply.result.cause == "running", reply.text)
-
-
-def show(heads: list[str], rows: Iterable[Iterable[object]]) -> None:
-    lines: list[Iterable[object]] = [heads, ["---"] * len(heads), *rows]
-    print()
-    for row in lines:
-        print("|", " | ".join(map(str, row)), "|", flush=True)
 
 
 def confusion(root: Path, cases: list[Case], limit: float, preset: str, lanes: int = 4) -> list[Judged]:

@@ -38,7 +38,8 @@ type Tree struct {
 func (t *Tree) receiveReports() {
 	for exited := false; ; exited = true {
 		r, err := t.keeper.link.receiveReport()
-		if err != nil || !(r.Kind == reportExited && !exited || r.Kind == reportEmpty || r.Kind == reportLeft && t.mayLeave.Load()) {
+		inTurn := r.Kind == reportExited && !exited || r.Kind == reportEmpty || r.Kind == reportLeft && t.mayLeave.Load()
+		if err != nil || !inTurn {
 			t.sweep()
 			return
 		}
