@@ -120,7 +120,8 @@ def python_tests(session: nox.Session) -> None:
     """Test the Python package on the real binary and the real frameworks."""
     install(session, "test")
     emptied(BUILD / "coverage" / "python")
-    session.run("coverage", "run", "-m", "pytest", *session.posargs, env=binary(session) | PYTHON_COVERAGE)
+    helper = binary(session, "covered", *COVER) | {"GOCOVERDIR": str(emptied(BUILD / "coverage" / "clients"))}
+    session.run("coverage", "run", "-m", "pytest", *session.posargs, env=helper | PYTHON_COVERAGE)
     session.run("coverage", "combine", "--quiet", env=PYTHON_COVERAGE)
 
 
@@ -131,7 +132,8 @@ def coverage_report(session: nox.Session) -> None:
     # The windows session holds that module to the same mark.
     session.run("coverage", "report", f"--omit={WINDOWS_MODULE}", f"--fail-under={LEAST_COVERAGE}", env=PYTHON_COVERAGE)
     profile = BUILD / "coverage" / "go.txt"
-    go(session, "tool", "covdata", "textfmt", "-i=build/coverage/unit,build/coverage/features", f"-o={profile}")
+    counts = ",".join(f"build/coverage/{name}" for name in ("unit", "features", "clients"))
+    go(session, "tool", "covdata", "textfmt", f"-i={counts}", f"-o={profile}")
     blocks = [line.split() for line in profile.read_text().splitlines()[1:]]
     covered = 100 * sum(int(size) for _, size, runs in blocks if int(runs)) / sum(int(size) for _, size, _ in blocks)
     session.log(f"Go coverage is {covered:.1f}%. To see it: go tool cover -html {profile}")

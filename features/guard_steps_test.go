@@ -35,7 +35,7 @@ func (w *world) guardSteps() steps {
 	return steps{
 		// The scenario's folder is its home, which lies in /tmp and must not be writable.
 		"a (workspace|read-only) sandbox": func(kind string) error {
-			w.flags += " --sandbox " + kind + " --writable . --writable $TMPDIR"
+			w.flags += " --sandbox " + kind + " --writable . --writable $TMPDIR" + writableCounts()
 			return w.check("mkdir ~/other ~/.ssh && echo kept >~/other/file && echo made-up >~/.ssh/key")
 		},
 		"the helper's user is (root|ordinary)": func(user string) error {

@@ -44,7 +44,7 @@ func (w *world) setUp() error {
 	// The long grace gives traps time on a busy machine.
 	w.launch, w.flags = "exec shellhelper serve", " --kill-grace 30"
 	if *confined {
-		w.flags += " --sandbox workspace --writable . --writable " + w.root + "/tmp"
+		w.flags += " --sandbox workspace --writable . --writable " + w.root + "/tmp" + writableCounts()
 	}
 	return errors.Join(os.Mkdir(w.work, 0o700), os.Mkdir(w.root+"/tmp", 0o700), unix.Mkfifo(w.work+"/gate", 0o600))
 }
@@ -84,6 +84,14 @@ func (w *world) command(script string) *exec.Cmd {
 		cmd.Env = append(cmd.Env, "GOCOVERDIR="+absolute(dir))
 	}
 	return cmd
+}
+
+// writableCounts lets our own processes inside a sandbox save their coverage.
+func writableCounts() string {
+	if dir := os.Getenv("SHELLHELPER_COVERDIR"); dir != "" {
+		return " --writable " + absolute(dir)
+	}
+	return ""
 }
 
 var placeholder = regexp.MustCompile(`\{\{(?:(\d+) times )?([^}]+)\}\}`)
