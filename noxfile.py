@@ -78,13 +78,11 @@ def ruff_and_gofmt(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Run gofmt, golangci-lint and ruff, and build and vet each platform."""
+    """Run gofmt, go vet, golangci-lint and ruff."""
     install(session, "lint")
     ruff_and_gofmt(session)
     go(session, "mod", "tidy", "-diff")
-    for platform in PLATFORMS:
-        go(session, "build", "-o", os.devnull, "./cmd/shellhelper", **AS_RELEASED, **platform)
-        go(session, "vet", "./...", **AS_RELEASED, **platform)
+    go(session, "vet", "./...", **AS_RELEASED)
     go(session, "install", GOLANGCI_LINT, GOBIN=session.bin)
     for system in ("linux", "windows"):
         session.run("golangci-lint", "run", env=AS_RELEASED | {"GOOS": system})
@@ -121,7 +119,8 @@ def python_tests(session: nox.Session) -> None:
     install(session, "test")
     emptied(BUILD / "coverage" / "python")
     helper = binary(session, "covered", *COVER) | {"GOCOVERDIR": str(emptied(BUILD / "coverage" / "clients"))}
-    session.run("coverage", "run", "-m", "pytest", *session.posargs, env=helper | PYTHON_COVERAGE)
+    # Most tests wait on a process, so more workers than cores still save time.
+    session.run("coverage", "run", "-m", "pytest", "-n=4", *session.posargs, env=helper | PYTHON_COVERAGE)
     session.run("coverage", "combine", "--quiet", env=PYTHON_COVERAGE)
 
 
@@ -151,6 +150,13 @@ def quick(session: nox.Session) -> None:
     helper = binary(session)
     go(session, "test", "-count=1", "./features", f"-features={','.join(QUICK_FEATURES)}", **helper)
     session.run("pytest", "-q", *QUICK_PYTHON_TESTS, env=helper)
+
+
+@nox.session(default=False, python=False)
+def platforms(session: nox.Session) -> None:
+    """Vet the code and the tests for each platform."""
+    for platform in PLATFORMS:
+        go(session, "vet", "./...", **AS_RELEASED, **platform)
 
 
 @nox.session(default=False)

@@ -140,8 +140,8 @@ func (s *Sandbox) Level() int { return s.level }
 
 // resolve follows the links in as much of path as exists.
 func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
+		return resolved
 	}
 	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
 }

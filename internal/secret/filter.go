@@ -1,6 +1,9 @@
 package secret
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // harmless is the length of a start of a value that gives nothing away, such as "sk-".
 const harmless = 3
@@ -24,7 +27,7 @@ func NewFilter(set Set) *Filter {
 func (f *Filter) Write(piece []byte) []byte {
 	data := piece
 	if len(f.held) > 0 {
-		data = append(f.held, piece...)
+		data = slices.Concat(f.held, piece)
 	}
 	start, _ := f.set.unfinished(data)
 	return f.let(data, start)
