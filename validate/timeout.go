@@ -14,7 +14,7 @@ import (
 func boundNumber(n json.Number) float64 {
 	digits, _, hasExponent := strings.Cut(strings.ToLower(n.String()), "e")
 	value, _ := n.Float64()
-	if !hasExponent && len(digits) <= 40 && exactly(digits).Cmp(exactly(format(value))) > 0 {
+	if shown := format(value); !hasExponent && digits != shown && len(digits) <= 40 && exactly(digits).Cmp(exactly(shown)) > 0 {
 		return math.Nextafter(value, math.Inf(1)) // Rounding must not bring it down to the ceiling.
 	}
 	size := min(math.Abs(value), 1e308)

@@ -32,6 +32,7 @@ type Stream struct {
 	taken   int64  // bytes that Take has returned
 	partial []byte // the start of a character, held back until it is whole
 	ended   bool
+	widened bool
 	filter  *secret.Filter // nil if there is nothing to mask
 	raw     *buffer        // the output before filter, if both are wanted
 	divert  io.Writer      // takes the output in place of buffer and onData; may be nil
@@ -86,6 +87,10 @@ func (s *Stream) read(fd uintptr) int {
 		return 0
 	}
 	data := chunk[:held+n]
+	if len(data) == chunkSize && !s.widened {
+		s.widened = true
+		widen(fd)
+	}
 	whole := digest.WholeRunes(data)
 	s.partial = append(s.partial[:0], data[whole:]...)
 	s.accept(data[:whole])

@@ -72,12 +72,16 @@ func (p Place) With(changes map[string]*string) Place {
 
 // Environ returns the variables of a command that starts in dir, with more set over the others.
 func (p Place) Environ(dir string, more map[string]string) []string {
-	env := maps.Clone(p.Env)
-	maps.Copy(env, more)
-	env[platform.NameIn(env, "PWD")] = dir
-	list := make([]string, 0, len(env))
-	for name, value := range env {
+	over := map[string]string{platform.NameIn(p.Env, "PWD"): dir}
+	maps.Copy(over, more)
+	list := make([]string, 0, len(p.Env)+len(over))
+	for name, value := range over {
 		list = append(list, name+"="+value)
+	}
+	for name, value := range p.Env {
+		if _, replaced := over[name]; !replaced {
+			list = append(list, name+"="+value)
+		}
 	}
 	slices.Sort(list) // A keeper is not sent a list that it already has.
 	return list
