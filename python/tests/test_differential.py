@@ -50,7 +50,8 @@ def emptied(folder):
 
 def run_directly(shell, case, folder, env):
     done = subprocess.run(
-        [shell, "-c", "--", case.command.encode()],
+        # Under nohup the tests inherit ignored signals, which the helper does not pass on.
+        ["env", "--default-signal", shell, "-c", "--", case.command.encode()],
         cwd=emptied(folder),
         env=env | case.env,
         stdin=subprocess.DEVNULL,

@@ -32,7 +32,8 @@ def names(text):
         for number, block in enumerate(code_blocks(page))
     ],
 )
-def test_example_runs(example, monkeypatch):
+def test_example_runs(example, monkeypatch, tmp_path):
+    monkeypatch.setenv("GOCOVERDIR", str(tmp_path))  # From a sandbox, a helper can save its coverage only here.
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     done = subprocess.run([sys.executable, "-W", "error", "-c", example], capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

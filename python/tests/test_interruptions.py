@@ -14,7 +14,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from support import agent, alive, eventually
+from support import agent, descendants, eventually
 
 import shellhelper
 from shellhelper import AsyncShell, Shell
@@ -108,7 +108,8 @@ def test_an_exception_at_any_opcode_of_a_start_or_a_close_leaves_no_helper(binar
         assert re.search("is missing|is closed", reply.text), step
         from_another_thread(partial(Shell.close, sh))
     assert step > 200
-    assert not any(alive(int(pid)) for pid in Path("helpers").read_text().split())
+    # The loop is long enough for other programs to be given the first helpers' ids.
+    assert set(descendants(os.getpid())).isdisjoint(map(int, Path("helpers").read_text().split()))
 
 
 def test_a_storm_of_signals_costs_only_the_calls_that_it_hits(client):
