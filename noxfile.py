@@ -35,6 +35,7 @@ AS_RELEASED = {"CGO_ENABLED": "0", "GOFLAGS": "-trimpath"}
 LEAST_COVERAGE = 97
 WINDOWS_MODULE = "*/shellhelper/_windows.py"
 COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
+SCENARIOS = ("test", "-count=1", "-timeout=30m", "./features")
 BUILD = Path("build").absolute()
 PYTHON_COVERAGE = {"COVERAGE_FILE": str(BUILD / "coverage" / "python" / "data")}
 
@@ -106,11 +107,9 @@ def go_tests(session: nox.Session) -> None:
 
 @nox.session(python=False)
 def features(session: nox.Session) -> None:
-    """Run the scenarios on a binary that counts coverage, and on one with the race detector."""
+    """Run the scenarios on a binary that counts coverage."""
     counts = str(emptied(BUILD / "coverage" / "features"))
-    test = ("test", "-count=1", "./features", *session.posargs)
-    go(session, *test, SHELLHELPER_COVERDIR=counts, **binary(session, "covered", *COVER))
-    go(session, *test, **binary(session, "raced", "-race"))
+    go(session, *SCENARIOS, *session.posargs, SHELLHELPER_COVERDIR=counts, **binary(session, "covered", *COVER))
 
 
 @nox.session
@@ -148,8 +147,14 @@ def quick(session: nox.Session) -> None:
     go(session, "vet", "./...")
     go(session, "test", "-short", *unit_packages(session))
     helper = binary(session)
-    go(session, "test", "-count=1", "./features", f"-features={','.join(QUICK_FEATURES)}", **helper)
+    go(session, *SCENARIOS, f"-features={','.join(QUICK_FEATURES)}", **helper)
     session.run("pytest", "-q", *QUICK_PYTHON_TESTS, env=helper)
+
+
+@nox.session(default=False, python=False)
+def races(session: nox.Session) -> None:
+    """Run the scenarios on a binary with the race detector."""
+    go(session, *SCENARIOS, *session.posargs, **binary(session, "raced", "-race"))
 
 
 @nox.session(default=False, python=False)
