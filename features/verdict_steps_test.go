@@ -32,7 +32,7 @@ func (w *world) verdictSteps() steps {
 			if err := cmp.Or(w.callTool("shell", w.arguments(command, `,"background":true`)), w.endsAs("succeeds")); err != nil {
 				return err
 			}
-			if !w.reaches(state, time.Now().Add(4*patience)) {
+			if !w.reaches(state, time.Now().Add(2*patience)) {
 				return fmt.Errorf("it never was %s", state)
 			}
 			return w.callJob("stop", "")
@@ -80,7 +80,7 @@ func (w *world) reaches(state string, deadline time.Time) bool {
 // timeOutLongAfter doubles the timeout until the command reaches state in the first third of it. The
 // reply has no say in that, so a wrong verdict is never tried again.
 func (w *world) timeOutLongAfter(command, terminal, state string) error {
-	for limit := 3 * time.Second; limit < 4*patience; limit *= 2 {
+	for limit := 3 * time.Second; limit < 2*patience; limit *= 2 {
 		_ = os.Remove(w.path("ready"))
 		began, more := time.Now(), fmt.Sprintf(`,"timeout":%g,"tty":%t`, limit.Seconds(), terminal != "")
 		if err := w.request("", "shell", w.params(w.arguments(command, more))); err != nil {

@@ -16,8 +16,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// patience bounds every wait. It is below the 100 s that the scenarios' commands sleep.
-const patience = 15 * time.Second
+// patience bounds every wait. It is below the 100 s that the scenarios' commands sleep, and far above the 16 s that
+// a flood can take on a busy machine.
+const patience = 45 * time.Second
 
 // A world is one scenario's folder, helper and latest call.
 type world struct {
