@@ -16,7 +16,8 @@ Feature: Endings that explain themselves
           peer = server.accept()
       open(client.fileno()).read()
       """
-    When `<command>` times out while "<name>" is in the state "<state>"
+    # The sleep keeps the tree from being called stuck, whose text names one process and has no list.
+    When `sleep 100 & <command>` times out while "<name>" is in the state "<state>"
     Then the text says `Still at work then: …, <words>)`
 
     Examples:
@@ -30,14 +31,15 @@ Feature: Endings that explain themselves
       | cat gate                                              | cat     | waiting   | waiting                           |
 
   Scenario: A server is named with its port, and the background is offered
-    When `python3 -m http.server 0 --bind 127.0.0.1` times out while "python3" is in the state "listening"
+    When `>ready; python3 -m http.server 0 --bind 127.0.0.1` times out long after it is idle
     And the `Serving HTTP on 127.0.0.1 port (\d+)` in the text is remembered as "port"
     Then the text says `listening on port {{port}}…"background": true`
-    And the result has `{"processes": [{"ports": [{{port}}]}], "suggested_timeout": "…"}`
+    And the result has `{"processes": [{"state": "listening", "ports": [{{port}}]}], "suggested_timeout": "…"}`
 
   Scenario: A prompt is told from slow work
-    When `read -p 'Proceed? ' answer` times out on a terminal while "bash" is in the state "input"
+    When `>ready; read -p 'Proceed? ' answer` times out on a terminal long after it is idle
     Then the text says `Proceed?…waiting for input…more time will not help`
+    And the result has `{"processes": [{"name": "bash", "state": "input"}]}`
 
   Scenario: Only the timeout argument raises the limit
     When `timeout 120 sleep 100` times out while "sleep" is in the state "sleeping"

@@ -263,6 +263,8 @@ Feature: The sandbox
       | shellhelper serve --sandbox workspace --writable gone                            | writable folder "…/gone" cannot be used |
       | TMPDIR=/dev/null shellhelper serve --sandbox read-only                           | needs a temporary folder                |
       | shellhelper serve --network none                                                 | without a sandbox                       |
+      | shellhelper serve --writable .                                                   | writable without a sandbox              |
+      | shellhelper serve --hidden .env                                                  | hidden without a sandbox                |
       | shellhelper serve --sandbox read-only --network loopback --keep-jobs             | each socket needs the helper            |
 
   Scenario: A disk that hangs stops start-up
