@@ -78,6 +78,7 @@ func (s *Settings) lacking(reasons map[string]string) error {
 
 // conflict names settings that cannot go together.
 func (s *Settings) conflict() error {
+	defaults := Defaults()
 	for _, c := range []struct {
 		found bool
 		text  string
@@ -86,6 +87,8 @@ func (s *Settings) conflict() error {
 		{s.AnswerWithin > 0 && !s.Jobs, "answer_within with jobs = false: the answer is a job"},
 		{s.AuditFailure == "refuse" && s.AuditLog == "", `audit_failure = "refuse" without an audit_log`},
 		{s.Network != "all" && s.Sandbox == "off", "network = " + Show(s.Network) + " without a sandbox"},
+		{!slices.Equal(s.Writable, defaults.Writable) && s.Sandbox == "off", "writable without a sandbox: nothing would enforce it"},
+		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == "off", "hidden without a sandbox: nothing would enforce it"},
 		{s.Network == "loopback" && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
 	} {
 		if c.found {

@@ -146,6 +146,7 @@ func TestUnknownSettingsNameTheNearest(t *testing.T) {
 	wantError(t, config(t, "max-timeout = 5"), "max-timeout = 5", "the nearest is max_timeout")
 	wantError(t, keywords(`{"idle_timout": 5}`), "the nearest is idle_timeout")
 	wantError(t, keywords(`{"timeout": 5}`), "the nearest is default_timeout")
+	wantError(t, keywords(`{"env": {"TOKEN": "made-up"}}`), "env = {…} (keyword)", "a session takes an env")
 	wantError(t, config(t, "[shellhelper]\njobs = false"), "[shellhelper]", "under no heading")
 }
 

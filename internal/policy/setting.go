@@ -53,6 +53,8 @@ func Show(value any) string {
 		return showList(v)
 	case []any:
 		return showList(v)
+	case map[string]any:
+		return "{…}"
 	}
 	return fmt.Sprint(value)
 }
