@@ -181,7 +181,10 @@ func (w *world) hold(name string) error {
 func (w *world) stayedUnder(mib int) (err error) {
 	for _, p := range append(w.named("shellkeeper"), readProcess(w.helper.cmd.Process.Pid)) {
 		status, _ := os.ReadFile(proc(p.pid, "status"))
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		_, line, hasMemory := strings.Cut(string(status), "VmHWM:")
+		if !hasMemory && p.pid != w.helper.cmd.Process.Pid {
+			continue // An idle keeper may retire at any moment.
+		}
 		var peak int
 		_, unread := fmt.Sscan(line, &peak)
 		err = errors.Join(err, unread, expect(peak < mib<<10, "%s reached %d KiB", p.name, peak))
