@@ -54,7 +54,11 @@ func Show(value any) string {
 	case []any:
 		return showList(v)
 	case map[string]any:
-		return "{…}"
+		// The Python client names the type of a value that JSON cannot hold.
+		if name, ok := v["python"].(string); ok {
+			return "<Python " + name + ">"
+		}
+		return "{…}" // A table may hold secrets.
 	}
 	return fmt.Sprint(value)
 }
