@@ -150,6 +150,18 @@ Feature: Nothing is left behind
     And the model runs `echo next`
     Then the result has `{"stdout": "next\n"}`
 
+  Scenario: A spare keeper that is lost but not yet reaped costs no call
+    Given the model runs `true`
+    When the keeper's link breaks
+    And the model runs `echo next >> log; cat log`
+    Then the result has `{"stdout": "next\n"}`
+
+  Scenario: A spare keeper that is lost but not yet reaped costs no file call
+    Given the model runs `echo hello > note`
+    When the keeper's link breaks
+    And the host calls "read_file" with `{"path": "note"}`
+    Then the result has `{"data": "aGVsbG8K"}`
+
   Scenario: Spare keepers retire, and calls leave no descriptor open
     Given the model runs `true`
     And the helper's descriptors are counted

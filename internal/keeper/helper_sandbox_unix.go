@@ -68,7 +68,7 @@ func (p *Pool) forkConfined(ctx context.Context, k *handle, stderr, socket *os.F
 	defer p.mu.Unlock()
 	// A command can forge the spawner's answer, and we must never signal a pid that is not our child's.
 	if r.Shell <= 1 || p.alive[r.Shell] != nil || !isLiveChild(r.Shell) {
-		return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
+		return &outcome.StartError{Fault: outcome.Shortage, Reason: keeperKilled}
 	}
 	k.PID = r.Shell
 	p.register(k)

@@ -12,9 +12,22 @@ import (
 	"shellhelper/internal/outcome"
 )
 
+const keeperKilled = "its keeper process was killed"
+
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
-	t := &Tree{Exited: make(chan struct{}), Empty: make(chan struct{}), pool: p, env: c.Env, unconfined: c.Unconfined}
+	t, failure := p.start(ctx, c, !c.Unconfined)
+	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
+		return p.start(ctx, c, false)
+	}
+	return t, failure
+}
+
+func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *outcome.StartError) {
+	t := &Tree{
+		Exited: make(chan struct{}), Empty: make(chan struct{}),
+		pool: p, env: c.Env, unconfined: c.Unconfined, mayTakeIdle: mayTakeIdle,
+	}
 	p.starting.RLock()
 	theirs, failure := t.open(ctx, c)
 	defer closeFiles(theirs[:]...)
@@ -50,7 +63,7 @@ func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure
 
 // takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
 func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
-	if t.keeper = nil; !t.unconfined {
+	if t.keeper = nil; t.mayTakeIdle {
 		t.keeper = t.pool.takeIdle()
 	}
 	if t.keeper == nil {
@@ -109,7 +122,8 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 		start.Env, t.keeper.env = c.Env, c.Env
 	}
 	err := link.send(order{Kind: orderStart, Start: start}, fds...)
-	if err == nil {
+	sent := err == nil
+	if sent {
 		r, err = link.receiveReport()
 	}
 	wasCut := stop()
@@ -130,12 +144,12 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 	}
 	// The keeper is dead or stuck. A quick command can kill it before it reports.
 	switch t.sweep(); {
-	case t.ReachedCommand():
+	case sent && t.ReachedCommand():
 		return nil
 	case wasCut:
 		return &outcome.StartError{Fault: outcome.NoAnswer}
 	}
-	return &outcome.StartError{Fault: outcome.Shortage, Reason: "its keeper process was killed"}
+	return &outcome.StartError{Fault: outcome.Shortage, Reason: keeperKilled}
 }
 
 // cutAfter cuts the link after patience, or soon after ctx ends. stop reports whether it has.

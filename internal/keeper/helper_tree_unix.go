@@ -20,13 +20,14 @@ type Tree struct {
 	// both happen together, Empty is closed first.
 	Exited, Empty chan struct{}
 
-	pool       *Pool
-	keeper     *handle
-	shell      int // its pid, where there is no subreaper and the keeper lived to say it
-	unconfined bool
-	mayLeave   atomic.Bool
-	env        []string
-	script     scriptFile
+	pool        *Pool
+	keeper      *handle
+	shell       int // its pid, where there is no subreaper and the keeper lived to say it
+	unconfined  bool
+	mayTakeIdle bool
+	mayLeave    atomic.Bool
+	env         []string
+	script      scriptFile
 
 	mu       sync.Mutex // guards the rest
 	status   Status
