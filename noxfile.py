@@ -197,7 +197,7 @@ def soak(session: nox.Session) -> None:
     """Make 20,000 mixed calls and check that nothing is left. Then test the engine against its model for long."""
     install(session, "pytest")
     session.run("pytest", "-s", "python/tests/optional/test_soak.py", env=binary(session))
-    go(session, "test", "-race", "./internal/shell", "-run=TestModel", "-timeout=30m", "-model-steps=6000")
+    go(session, "test", "-race", "./internal/engine", "-run=TestModel", "-timeout=30m", "-model-steps=6000")
 
 
 @nox.session(default=False)

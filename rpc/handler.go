@@ -12,15 +12,24 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"shellhelper/internal/shell"
+	"shellhelper/internal/engine"
 	"shellhelper/schema"
 )
 
 // maxNotifyBacklog is how many bytes the host may fall behind before notifications are dropped.
 const maxNotifyBacklog = 1 << 20
 
+// noMethod is a failure that only this front has.
+const noMethod engine.Failure = -1
+
+// codes are the error codes of docs/spec/protocol.md.
+var codes = map[engine.Failure]int64{
+	engine.Refused: jsonrpc2.CodeInvalidParams, engine.Bug: jsonrpc2.CodeInternalError, noMethod: jsonrpc2.CodeMethodNotFound,
+	engine.Stopped: -32001, engine.NotStarted: -32002, engine.BadFile: -32003, engine.Cancelled: -32800,
+}
+
 type handler struct {
-	engine  *shell.Engine
+	engine  *engine.Engine
 	stream  *stream
 	stop    func()       // ends the helper
 	working sync.RWMutex // read-locked by each request under way
@@ -30,7 +39,7 @@ type handler struct {
 }
 
 // A work is the part of a request that may wait. It returns a result or a failure.
-type work func(context.Context) (any, *shell.Reply)
+type work func(context.Context) (any, *engine.Reply)
 
 func (h *handler) awaitIdle() {
 	h.working.Lock()
@@ -60,12 +69,12 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		h.mu.Lock()
 		delete(h.calls, req.ID)
 		h.mu.Unlock()
-		piece, isPiece := result.(shell.Piece)
-		switch ran, isRun := result.(*shell.Result); {
+		piece, isPiece := result.(engine.Piece)
+		switch ran, isRun := result.(*engine.Result); {
 		case isPiece && failure == nil:
 			h.stream.replyWithPiece(req.ID, piece)
 		case isRun:
-			h.stream.replyWithOutput(req.ID, shell.Reply{Result: ran})
+			h.stream.replyWithOutput(req.ID, engine.Reply{Result: ran})
 		case failure == nil:
 			_ = conn.Reply(ctx, req.ID, result)
 		case failure.Result != nil:
@@ -86,8 +95,8 @@ func (h *handler) register(id jsonrpc2.ID, cancel context.CancelFunc) bool {
 	return true
 }
 
-func asError(reply shell.Reply) *jsonrpc2.Error {
-	err := &jsonrpc2.Error{Code: reply.Code, Message: reply.Text}
+func asError(reply engine.Reply) *jsonrpc2.Error {
+	err := &jsonrpc2.Error{Code: codes[reply.Failure], Message: reply.Text}
 	if reply.Detail != nil {
 		err.SetError(reply.Detail)
 	}
@@ -98,7 +107,7 @@ type toolParams struct {
 	Arguments json.RawMessage `json:"arguments"`
 	Session   string          `json:"session"`
 	Stream    bool            `json:"stream"`
-	shell.Controls
+	engine.Controls
 }
 
 type schemaParams struct {
@@ -125,21 +134,21 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 			return answer(map[string]any{"tools": tools}, failure)
 		})
 	case "session.open":
-		return with(params, func(p shell.SessionParams) work {
-			return func(context.Context) (any, *shell.Reply) { return h.engine.OpenSession(p) }
+		return with(params, func(p engine.SessionParams) work {
+			return func(context.Context) (any, *engine.Reply) { return h.engine.OpenSession(p) }
 		})
 	case "session.close":
 		return with(params, func(p closeParams) work {
 			wait := h.engine.CloseSession(p.Session)
-			return func(context.Context) (any, *shell.Reply) { return wait() }
+			return func(context.Context) (any, *engine.Reply) { return wait() }
 		})
 	case "read_file":
-		return with(params, func(p shell.ReadParams) work {
-			return func(ctx context.Context) (any, *shell.Reply) { return h.engine.ReadFile(ctx, p) }
+		return with(params, func(p engine.ReadParams) work {
+			return func(ctx context.Context) (any, *engine.Reply) { return h.engine.ReadFile(ctx, p) }
 		})
 	case "write_file":
-		return with(params, func(p shell.WriteParams) work {
-			return func(ctx context.Context) (any, *shell.Reply) {
+		return with(params, func(p engine.WriteParams) work {
+			return func(ctx context.Context) (any, *engine.Reply) {
 				return struct{}{}, h.engine.WriteFile(ctx, p, h.stream.host.source(req.ID))
 			}
 		})
@@ -159,12 +168,12 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 			return answer(nil, nil)
 		})
 	}
-	return answer(nil, &shell.Reply{Code: jsonrpc2.CodeMethodNotFound, Text: fmt.Sprintf(
+	return answer(nil, &engine.Reply{Failure: noMethod, Text: fmt.Sprintf(
 		"There is no method %.80q. The methods are shell, shell_job, schema, session.open, session.close, read_file, write_file, info, cancel and close.", req.Method)})
 }
 
-func answer(result any, failure *shell.Reply) work {
-	return func(context.Context) (any, *shell.Reply) { return result, failure }
+func answer(result any, failure *engine.Reply) work {
+	return func(context.Context) (any, *engine.Reply) { return result, failure }
 }
 
 // with decodes params for then. An unknown key is refused, so that a timeout put beside arguments is not lost.
@@ -181,14 +190,14 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 		name = cmp.Or(strings.TrimPrefix(wrong.Field, "Controls."), name)
 		why = fmt.Sprintf("%s cannot be this %s", name, wrong.Value)
 	}
-	return answer(nil, &shell.Reply{
-		Code: shell.CodeRefused, Text: fmt.Sprintf("Refused; nothing ran. The params are not right: %.200s.", why),
+	return answer(nil, &engine.Reply{
+		Failure: engine.Refused, Text: fmt.Sprintf("Refused; nothing ran. The params are not right: %.200s.", why),
 		Detail: map[string]string{"argument": name},
 	})
 }
 
 func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolParams) work {
-	request := shell.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls, Pending: h.stream.host.source(req.ID)}
+	request := engine.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls, Pending: h.stream.host.source(req.ID)}
 	request.Approver = h.stream.host.approver(req.ID)
 	dropped := 0
 	if p.Stream && !req.Notif {
@@ -201,12 +210,12 @@ func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolPa
 		}
 	}
 	call := h.engine.Admit(request)
-	return func(ctx context.Context) (any, *shell.Reply) {
+	return func(ctx context.Context) (any, *engine.Reply) {
 		reply := call(ctx)
 		if reply.Result != nil {
 			reply.Result.DroppedNotifications = dropped
 		}
-		if reply.Code != 0 {
+		if reply.Failure != 0 {
 			return nil, &reply
 		}
 		return reply.Result, nil

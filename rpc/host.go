@@ -13,7 +13,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"shellhelper/internal/shell"
+	"shellhelper/internal/engine"
 )
 
 const (
@@ -83,11 +83,11 @@ func (h *host) take(e envelope) bool {
 }
 
 // approver returns a way to ask whether the host's request id may go ahead.
-func (h *host) approver(id jsonrpc2.ID) shell.Approver {
-	return func(ctx context.Context, q shell.Question) (approved bool, reason string) {
+func (h *host) approver(id jsonrpc2.ID) engine.Approver {
+	return func(ctx context.Context, q engine.Question) (approved bool, reason string) {
 		answer, _ := h.ask(ctx, "approve", struct {
 			ID jsonrpc2.ID `json:"id"`
-			shell.Question
+			engine.Question
 		}{id, q})
 		_ = json.Unmarshal(answer, &reason) // Anything but a string leaves no reason.
 		return string(answer) == "true", reason
@@ -95,7 +95,7 @@ func (h *host) approver(id jsonrpc2.ID) shell.Approver {
 }
 
 // source returns a way to read the bytes that the host has ready for its request id.
-func (h *host) source(id jsonrpc2.ID) shell.Source {
+func (h *host) source(id jsonrpc2.ID) engine.Source {
 	return func(ctx context.Context, size int64) io.Reader {
 		return &input{size: size, ask: func(offset, length int64) (json.RawMessage, error) {
 			return h.ask(ctx, "input", map[string]any{"id": id, "offset": offset, "length": length})

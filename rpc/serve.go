@@ -10,7 +10,7 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
-	"shellhelper/internal/shell"
+	"shellhelper/internal/engine"
 )
 
 // lastWords is how long a helper that was told to stop waits for the host to take its replies.
@@ -18,7 +18,7 @@ const lastWords = time.Second
 
 // Serve answers requests from in until it ends and the calls under way are answered. It stops at
 // once when ctx ends or out breaks, and with stopOnEOF when in ends. It closes engine.
-func Serve(ctx context.Context, engine *shell.Engine, in io.Reader, out io.Writer, stopOnEOF bool) {
+func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, stopOnEOF bool) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	s := &stream{
@@ -27,7 +27,7 @@ func Serve(ctx context.Context, engine *shell.Engine, in io.Reader, out io.Write
 	s.host = &host{out: s.out, gone: s.ended, waiting: map[string]chan json.RawMessage{}}
 	defer close(s.done)
 	defer s.out.close()
-	h := &handler{engine: engine, stream: s, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
+	h := &handler{engine: e, stream: s, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
 	jsonrpc2.NewConn(context.WithoutCancel(ctx), s, h)
 
 	await(ctx, func() {
@@ -37,9 +37,9 @@ func Serve(ctx context.Context, engine *shell.Engine, in io.Reader, out io.Write
 		h.awaitIdle()
 	})
 	if !stopOnEOF {
-		engine.MarkCleanUnlessEnded(ctx)
+		e.MarkCleanUnlessEnded(ctx)
 	}
-	engine.Close()
+	e.Close()
 	h.awaitIdle()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, s.out.close) })()
 	s.out.drainTo(0)

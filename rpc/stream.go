@@ -9,8 +9,8 @@ import (
 
 	"github.com/sourcegraph/jsonrpc2"
 
+	"shellhelper/internal/engine"
 	"shellhelper/internal/lines"
-	"shellhelper/internal/shell"
 )
 
 // maxBacklog is how many bytes of replies may wait for the host before we stop reading its requests.
@@ -72,27 +72,27 @@ const resultOverhead = 512
 
 // replyWithOutput sends a reply that has a Result. Conn would encode it at once and three times
 // over, and JSON can be six times the size of the output. Here only one reply is encoded at a time.
-func (s *stream) replyWithOutput(id jsonrpc2.ID, reply shell.Reply) {
+func (s *stream) replyWithOutput(id jsonrpc2.ID, reply engine.Reply) {
 	type failure struct {
-		Code    int64         `json:"code"`
-		Message string        `json:"message"`
-		Data    *shell.Result `json:"data"`
+		Code    int64          `json:"code"`
+		Message string         `json:"message"`
+		Data    *engine.Result `json:"data"`
 	}
 	r := reply.Result
 	response := struct {
-		ID      jsonrpc2.ID   `json:"id"`
-		Result  *shell.Result `json:"result,omitempty"`
-		Error   *failure      `json:"error,omitempty"`
-		Version string        `json:"jsonrpc"`
+		ID      jsonrpc2.ID    `json:"id"`
+		Result  *engine.Result `json:"result,omitempty"`
+		Error   *failure       `json:"error,omitempty"`
+		Version string         `json:"jsonrpc"`
 	}{ID: id, Result: r, Version: "2.0"}
-	if reply.Code != 0 {
-		response.Result, response.Error = nil, &failure{reply.Code, reply.Text, r}
+	if reply.Failure != 0 {
+		response.Result, response.Error = nil, &failure{codes[reply.Failure], reply.Text, r}
 	}
 	s.out.addWriter(resultOverhead+len(id.Str)+len(r.Text)+len(r.Stdout)+len(r.Stderr)+len(r.StdoutRaw)+len(r.StderrRaw), encoded(response))
 }
 
 // replyWithPiece sends the result of read_file, which is as large.
-func (s *stream) replyWithPiece(id jsonrpc2.ID, piece shell.Piece) {
+func (s *stream) replyWithPiece(id jsonrpc2.ID, piece engine.Piece) {
 	s.out.addWriter(resultOverhead+len(piece.Data), encoded(map[string]any{"jsonrpc": "2.0", "id": id, "result": piece}))
 }
 

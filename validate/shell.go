@@ -23,6 +23,7 @@ type ShellCall struct {
 	Args            []string // as they were sent
 	Cwd             string
 	Background, TTY bool
+	OnlyJob         bool           // "background" itself was sent, so it leaves its session's state alone
 	Until           *regexp.Regexp // nil if omitted; with it, Background is true
 	Escalate        string         // why it must run outside the sandbox; empty if it need not
 }
@@ -45,7 +46,7 @@ func (v *Validator) shell(raw []byte) (ShellCall, *Refusal) {
 		if call.Until, p = compileUntil(args.text("until")); p.text != "" {
 			return ShellCall{}, refuse(p)
 		}
-		call.Background = call.Background || call.Until != nil
+		call.OnlyJob, call.Background = call.Background, call.Background || call.Until != nil
 	} else if v.terms.NoJobs && (args["background"] == true || args["tty"] == true || args.text("until") != "") {
 		return ShellCall{}, refuse(problem{"background", "This session runs commands only in the foreground, and with no terminal."})
 	}

@@ -53,7 +53,7 @@ func TestAcceptedShellCalls(t *testing.T) {
 		`{"command": "ls", "description": "look"}`:            {Command: "ls", Common: Common{Description: "look"}},
 		`{"command": "ls", "description": {"a": 1, "b": 2}}`:  ls,
 		`{"command": "ls", "timeout": 5}`:                     {Command: "ls", Common: Common{Timeout: new(5.0)}},
-		`{"command": "ls", "cwd": "src", "background": true}`: {Command: "ls", Cwd: "src", Background: true},
+		`{"command": "ls", "cwd": "src", "background": true}`: {Command: "ls", Cwd: "src", Background: true, OnlyJob: true},
 		`{"command": "ls", "tty": true, "background": false}`: {Command: "ls", TTY: true},
 		`{"command": "head", "args": ["timeout", "120"]}`:     {Command: "head 'timeout' '120'", Args: []string{"timeout", "120"}},
 	} {

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
+	"shellhelper/internal/engine"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/script"
-	"shellhelper/internal/shell"
 	"shellhelper/schema"
 )
 
@@ -24,7 +24,7 @@ const (
 )
 
 func doctor(in invocation) (int, error) {
-	fmt.Printf("shellhelper %s\n\nSettings:\n", shell.Version)
+	fmt.Printf("shellhelper %s\n\nSettings:\n", engine.Version)
 	for _, s := range in.settings.All {
 		fmt.Printf("  %s = %s  (%s)\n", s.Name, policy.Show(s.Value()), s.Source)
 	}
@@ -46,22 +46,22 @@ func doctor(in invocation) (int, error) {
 			return exitFailure, err
 		}
 	}
-	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
-		defer engine.Close()
-		containment := engine.Info().Containment
+	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
+		defer e.Close()
+		containment := e.Info().Containment
 		fmt.Println("Containment:", containment)
 		if containment == "portable" {
 			fmt.Println("  This is the weaker level: a process that leaves both its session and its parent escapes.")
 		}
 		self, _ := os.Executable() // Without it, no command starts, and the check says why.
 		command, feat := escapeCommand(language.Call(self)+" "+escapeSubcommand, containment)
-		pid, err := proveCleanUp(ctx, engine, command)
+		pid, err := proveCleanUp(ctx, e, command)
 		if err != nil {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)
 		}
 		fmt.Printf("Clean-up: ok. A child that %s (pid %d) was ended.\n", feat, pid)
 		if decoy != "" {
-			if err := proveSandbox(ctx, engine, decoy); err != nil {
+			if err := proveSandbox(ctx, e, decoy); err != nil {
 				return exitFailure, err
 			}
 		}
@@ -70,11 +70,11 @@ func doctor(in invocation) (int, error) {
 }
 
 // proveCleanUp stops command once its child has escaped, and returns the child's pid if that is gone.
-func proveCleanUp(ctx context.Context, engine *shell.Engine, command string) (pid int, err error) {
+func proveCleanUp(ctx context.Context, e *engine.Engine, command string) (pid int, err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	arguments, _ := json.Marshal(map[string]string{"command": command})
-	reply := engine.Admit(shell.Request{Tool: schema.Shell, Arguments: arguments, Output: func(_ string, data []byte) {
+	reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: arguments, Output: func(_ string, data []byte) {
 		if n, err := strconv.Atoi(strings.TrimSpace(string(data))); err == nil {
 			pid = n
 			stop()

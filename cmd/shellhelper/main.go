@@ -14,12 +14,12 @@ import (
 	"slices"
 	"strings"
 
+	"shellhelper/internal/engine"
 	"shellhelper/internal/files"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/mcpserver"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/script"
-	"shellhelper/internal/shell"
 	"shellhelper/rpc"
 	"shellhelper/schema"
 )
@@ -146,20 +146,20 @@ func isSwitchValue(flags *flag.FlagSet, args []string) bool {
 }
 
 func serve(in invocation) (int, error) {
-	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
-		rpc.Serve(ctx, engine, os.Stdin, os.Stdout, in.settings.StopOnEOF)
+	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
+		rpc.Serve(ctx, e, os.Stdin, os.Stdout, in.settings.StopOnEOF)
 		return 0, nil
 	})
 }
 
 func serveMCP(in invocation) (int, error) {
-	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
-		return 0, mcpserver.Serve(ctx, engine, schema.Tools(shell.Options(in.settings)), os.Stdin, os.Stdout)
+	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
+		return 0, mcpserver.Serve(ctx, e, schema.Tools(engine.Options(in.settings)), os.Stdin, os.Stdout)
 	})
 }
 
 func printSchema(in invocation) (int, error) {
-	tools, err := schema.Export(cmp.Or(in.option, "openai"), shell.Options(in.settings))
+	tools, err := schema.Export(cmp.Or(in.option, "openai"), engine.Options(in.settings))
 	if err != nil {
 		return exitUsage, err
 	}
@@ -169,6 +169,6 @@ func printSchema(in invocation) (int, error) {
 }
 
 func printVersion(invocation) (int, error) {
-	_, err := fmt.Println("shellhelper", shell.Version)
+	_, err := fmt.Println("shellhelper", engine.Version)
 	return 0, err
 }

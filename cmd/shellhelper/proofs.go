@@ -11,8 +11,8 @@ import (
 	"strconv"
 
 	"shellhelper/internal/confine"
+	"shellhelper/internal/engine"
 	"shellhelper/internal/policy"
-	"shellhelper/internal/shell"
 	"shellhelper/schema"
 )
 
@@ -39,8 +39,8 @@ func hideDecoy(s *policy.Settings) (decoy string, err error) {
 }
 
 // proveSandbox makes each attempt twice. It must work outside the sandbox, and fail inside.
-func proveSandbox(ctx context.Context, engine *shell.Engine, decoy string) error {
-	sandbox := engine.Sandbox()
+func proveSandbox(ctx context.Context, e *engine.Engine, decoy string) error {
+	sandbox := e.Sandbox()
 	fmt.Printf("Sandbox: Landlock version %d.\n", sandbox.Level())
 	self, _ := os.Executable()
 	for _, what := range sandbox.Attempts() {
@@ -49,7 +49,7 @@ func proveSandbox(ctx context.Context, engine *shell.Engine, decoy string) error
 			continue
 		}
 		arguments, _ := json.Marshal(map[string]any{"command": "exec", "args": []string{self, attemptSubcommand, what, decoy, strconv.Itoa(os.Getpid())}})
-		reply := engine.Admit(shell.Request{Tool: schema.Shell, Arguments: arguments})(ctx)
+		reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: arguments})(ctx)
 		if r := reply.Result; r == nil || r.ExitCode == nil || *r.ExitCode != exitPrevented {
 			return fmt.Errorf("the sandbox check failed: nothing shows that a command cannot %s: %s", what, reply.Text)
 		}

@@ -11,9 +11,9 @@ import (
 	"syscall"
 	"unicode/utf8"
 
+	"shellhelper/internal/engine"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/shell"
 	"shellhelper/schema"
 )
 
@@ -38,10 +38,10 @@ func runOnce(in invocation) (int, error) {
 	in.settings.Jobs, in.settings.OnTimeout, in.settings.MaxJobTime, in.settings.MaxSpill = false, "kill", 0, 0
 	in.settings.Persistent, in.settings.KeepJobs = false, false
 
-	return withEngine(in.settings, func(ctx context.Context, engine *shell.Engine) (int, error) {
-		defer engine.Close()
+	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
+		defer e.Close()
 		lineOpen := false
-		reply := engine.Admit(shell.Request{Tool: schema.Shell, Arguments: raw, Output: func(stream string, data []byte) {
+		reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: raw, Output: func(stream string, data []byte) {
 			_, _ = map[string]*os.File{"stdout": os.Stdout, "stderr": os.Stderr}[stream].Write(data)
 			lineOpen = data[len(data)-1] != '\n'
 		}})(ctx)
@@ -58,9 +58,9 @@ func runOnce(in invocation) (int, error) {
 	})
 }
 
-func exitStatus(reply shell.Reply) int {
+func exitStatus(reply engine.Reply) int {
 	switch r := reply.Result; {
-	case reply.Code == shell.CodeRefused:
+	case reply.Failure == engine.Refused:
 		return exitUsage
 	case r == nil:
 		return exitNotStarted

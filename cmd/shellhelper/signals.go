@@ -9,13 +9,13 @@ import (
 	"syscall"
 
 	"shellhelper/internal/audit"
+	"shellhelper/internal/engine"
 	"shellhelper/internal/policy"
-	"shellhelper/internal/shell"
 )
 
 // withEngine runs front, which must close the engine, under a context that ends on a signal to
 // stop or when the host is gone.
-func withEngine(settings *policy.Settings, front func(context.Context, *shell.Engine) (int, error)) (int, error) {
+func withEngine(settings *policy.Settings, front func(context.Context, *engine.Engine) (int, error)) (int, error) {
 	stderr := newQueuedLog(os.Stderr)
 	log.SetOutput(stderr)
 	defer stderr.flush()
@@ -36,11 +36,11 @@ func withEngine(settings *policy.Settings, front func(context.Context, *shell.En
 		stop()
 	}()
 
-	engine, err := shell.New(ctx, settings)
+	e, err := engine.New(ctx, settings)
 	if err != nil {
 		return exitUsage, err
 	}
-	status, err := front(ctx, engine)
+	status, err := front(ctx, e)
 	if number := int(received.Load()); number != 0 {
 		return 128 + number, err
 	}

@@ -10,9 +10,9 @@ import (
 	"os"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/confine"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/proc"
 	"shellhelper/internal/script"
 	"shellhelper/internal/stack"
@@ -37,7 +37,7 @@ type Options struct {
 	Grace     time.Duration    // from SIGTERM to SIGKILL
 	SpareTime time.Duration    // how long a keeper waits for another command; the last one stays
 	Sandbox   *confine.Sandbox // may be nil
-	Scratch   *capture.Store   // keepers remove its folder if the helper is killed
+	Scratch   *output.Store    // keepers remove its folder if the helper is killed
 }
 
 // A Command is a shell to start in a new session.

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"shellhelper/internal/capture"
+	"shellhelper/internal/output"
 )
 
 const (
@@ -63,7 +63,7 @@ func Main() error {
 	k.send(report{Kind: reportReady})
 
 	if linkLost := k.serve(); linkLost && hasDied(helper) || os.Getppid() != helper {
-		return capture.RemoveFolder(k.scratch)
+		return output.RemoveFolder(k.scratch)
 	}
 	return nil
 }

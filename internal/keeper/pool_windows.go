@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/platform"
 )
 
@@ -74,7 +74,7 @@ func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError
 }
 
 // create makes the job, with a suspended shell in it. The caller must Close t, even after a failure.
-func (t *Tree) create(c Command, scratch *capture.Store) *outcome.StartError {
+func (t *Tree) create(c Command, scratch *output.Store) *outcome.StartError {
 	if err := platform.CanEnter(c.Dir); err != nil {
 		return &outcome.StartError{Fault: outcome.BadFolder, Reason: err.Error()}
 	}

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
-	"shellhelper/internal/capture"
+	"shellhelper/internal/output"
 	"shellhelper/internal/script"
 )
 
@@ -16,7 +16,7 @@ type scriptFile struct {
 	script.Script
 }
 
-func (t *Tree) writeScript(c Command, scratch *capture.Store) (err error) {
+func (t *Tree) writeScript(c Command, scratch *output.Store) (err error) {
 	if c.Path == "" {
 		t.script.Script = c.Script("")
 		return nil

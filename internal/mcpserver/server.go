@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"shellhelper/internal/shell"
+	"shellhelper/internal/engine"
 	"shellhelper/schema"
 )
 
@@ -16,23 +16,23 @@ import (
 const progressEvery = 2 * time.Second
 
 // Serve offers tools until in or ctx ends, either of which ends every call. It closes engine.
-func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in, out *os.File) error {
-	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: shell.Version}, nil)
+func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *os.File) error {
+	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: engine.Version}, nil)
 	for _, tool := range tools {
 		// The method, unlike the generic function, puts no validator of the SDK's before ours.
 		server.AddTool(listed(tool), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return call(ctx, engine, req), nil
+			return call(ctx, e, req), nil
 		})
 	}
 	ended := make(chan error, 1)
 	go func() {
 		ended <- server.Run(context.WithoutCancel(ctx), newConnection(in, out))
 	}()
-	defer engine.Close()
+	defer e.Close()
 	select {
 	case err := <-ended:
 		if err == nil {
-			engine.MarkCleanUnlessEnded(ctx)
+			e.MarkCleanUnlessEnded(ctx)
 		}
 		return err
 	case <-ctx.Done():
@@ -40,15 +40,15 @@ func Serve(ctx context.Context, engine *shell.Engine, tools []schema.Tool, in, o
 	}
 }
 
-func call(ctx context.Context, engine *shell.Engine, req *mcp.CallToolRequest) *mcp.CallToolResult {
+func call(ctx context.Context, e *engine.Engine, req *mcp.CallToolRequest) *mcp.CallToolResult {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	if token := req.Params.GetProgressToken(); token != nil {
 		go reportProgress(ctx, req.Session, token)
 	}
-	reply := engine.Admit(shell.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})(ctx)
+	reply := e.Admit(engine.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})(ctx)
 	// Some hosts show structured content in place of the text, so there is none.
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Code != 0}
+	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failure != 0}
 }
 
 func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {

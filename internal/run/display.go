@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/screen"
 )
 
@@ -22,7 +22,7 @@ const (
 // so that it is cut, saved and searched like any output.
 type display struct {
 	terminal *screen.Terminal
-	lines    *capture.Stream
+	lines    *output.Stream
 }
 
 // openDisplay must come before the output is drained.
@@ -31,7 +31,7 @@ func (r *Run) openDisplay() {
 		return
 	}
 	// The terminal gets masked bytes. Its text is masked again, since a program may draw a secret in pieces.
-	lines := capture.Drain(nil, r.Plan.MaxOutput, r.runner.store, capture.Masking{Secrets: r.Plan.Masking.Secrets}, func([]byte) {})
+	lines := output.Drain(nil, r.Plan.MaxOutput, r.runner.store, output.Masking{Secrets: r.Plan.Masking.Secrets}, func([]byte) {})
 	host := screen.Host{Lines: lines.Add, Answer: r.tree.Answer, ReadsKeys: func() bool { return r.InputMode().Keys }}
 	r.output.display = &display{terminal: screen.New(host), lines: lines}
 }
@@ -54,14 +54,14 @@ func (d *display) close() {
 }
 
 // keepScreen saves the screen of a program that is about to be ended.
-func (out *output) keepScreen(cause outcome.Cause) {
+func (out *streams) keepScreen(cause outcome.Cause) {
 	if out.display != nil && cause != outcome.Exited {
 		out.display.terminal.KeepScreen()
 	}
 }
 
 // screenMatches reports whether pattern matches a screen that no reply has shown, after the unread lines.
-func (out *output) screenMatches(ctx context.Context, pattern *regexp.Regexp, lines []byte) bool {
+func (out *streams) screenMatches(ctx context.Context, pattern *regexp.Regexp, lines []byte) bool {
 	if out.display == nil || !out.display.terminal.HasPending() {
 		return false
 	}

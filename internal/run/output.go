@@ -8,16 +8,16 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/keeper"
+	"shellhelper/internal/output"
 )
 
 // A Listener is shown output as it comes, one piece at a time, and must not keep it. While it runs, that output is not read.
 type Listener func(stream string, data []byte)
 
-// output is a run's two streams, and those who listen to them.
-type output struct {
-	stdout, stderr *capture.Stream
+// streams are a run's two streams, and those who listen to them.
+type streams struct {
+	stdout, stderr *output.Stream
 	display        *display // nil unless the command's terminal has a screen
 	began          time.Time
 	last           atomic.Int64 // when something was last printed, as a time.Duration since began
@@ -26,10 +26,10 @@ type output struct {
 	listeners []*Listener
 }
 
-func (out *output) drain(streams keeper.Streams, began time.Time, limit int, store *capture.Store, m capture.Masking) {
+func (out *streams) drain(files keeper.Streams, began time.Time, limit int, store *output.Store, m output.Masking) {
 	out.began = began
-	drain := func(name string, file *os.File) *capture.Stream {
-		return capture.Drain(file, limit, store, m, func(data []byte) {
+	drain := func(name string, file *os.File) *output.Stream {
+		return output.Drain(file, limit, store, m, func(data []byte) {
 			out.last.Store(int64(time.Since(began)))
 			if out.display != nil {
 				out.display.terminal.Write(data)
@@ -41,15 +41,15 @@ func (out *output) drain(streams keeper.Streams, began time.Time, limit int, sto
 			}
 		})
 	}
-	out.stdout, out.stderr = drain("stdout", streams.Stdout), drain("stderr", streams.Stderr)
+	out.stdout, out.stderr = drain("stdout", files.Stdout), drain("stderr", files.Stderr)
 }
 
-func (out *output) silence() time.Duration {
+func (out *streams) silence() time.Duration {
 	return time.Since(out.began) - time.Duration(out.last.Load())
 }
 
 // readable returns the stream in which the model reads stdout.
-func (out *output) readable() *capture.Stream {
+func (out *streams) readable() *output.Stream {
 	if out.display != nil {
 		return out.display.lines
 	}
@@ -57,7 +57,7 @@ func (out *output) readable() *capture.Stream {
 }
 
 // divert sends what is printed from now on to w, and not into the output, until restore is called.
-func (out *output) divert(w io.Writer) (restore func()) {
+func (out *streams) divert(w io.Writer) (restore func()) {
 	out.stdout.Divert(w)
 	out.stderr.Divert(w)
 	return func() {
@@ -67,7 +67,7 @@ func (out *output) divert(w io.Writer) (restore func()) {
 }
 
 // finish takes in what is left in the pipes, and ends the streams there.
-func (out *output) finish() {
+func (out *streams) finish() {
 	out.stdout.Flush(true)
 	out.stderr.Flush(true)
 	out.display.close()

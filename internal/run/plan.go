@@ -8,8 +8,8 @@ import (
 	"io"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/script"
 	"shellhelper/validate"
 )
@@ -19,15 +19,12 @@ type Plan struct {
 	validate.ShellCall
 	Number int64 // pairs its lines in the audit log
 
-	Program     []string                        // if set, this program runs with these arguments, in place of a shell
-	Input       func(context.Context) io.Reader // gives its stdin; nil for none
-	Dir         string
-	Env         []string
-	Restore     string             // shell text that brings back what variables cannot carry
-	Keep        script.Keep        // how much of its state the shell reports after the command
-	HostEnv     map[string]*string // the changes to Env that the host made for this command alone
-	TerminalEnv map[string]string  // the part of Env that its terminal brings
-	Withheld    []string           // the names of the agent's variables that Env lacks
+	Program  []string                        // if set, this program runs with these arguments, in place of a shell
+	Input    func(context.Context) io.Reader // gives its stdin; nil for none
+	Dir      string
+	Env      []string
+	Script   script.Options // the state that its shell starts from, and what that reports
+	Withheld []string       // the names of the agent's variables that Env lacks
 
 	Limit         outcome.Limit // the call's, or in the background the job's
 	IdleLimit     float64       // 0 is off
@@ -41,7 +38,7 @@ type Plan struct {
 
 	MaxMemory    int64 // 0 is off, like MaxProcesses
 	MaxProcesses int
-	Masking      capture.Masking
+	Masking      output.Masking
 	MaxOutput    int
 	Merge        bool
 	Xterm        bool // its terminal, if it has one, has a screen

@@ -32,7 +32,7 @@ type Run struct {
 	slot    slots
 	tree    *keeper.Tree
 	report  shellReport
-	output  output
+	output  streams
 	watcher watcher
 	// writing holds an element during a write to the command's input.
 	writing    chan struct{}

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/confine"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/proc"
 	"shellhelper/internal/script"
@@ -19,7 +19,7 @@ import (
 // A Runner starts runs, and holds what they share. A program has one, because it owns the program's children.
 type Runner struct {
 	pool    *keeper.Pool
-	store   *capture.Store
+	store   *output.Store
 	sandbox *confine.Sandbox
 	// Leftovers are children that outlive a call and are no job. They have slots of their own, so
 	// that they cannot keep out the command that would kill them.
@@ -50,7 +50,7 @@ func NewRunner(ctx context.Context, s *policy.Settings, spareTime time.Duration)
 		return nil, errors.New("cannot use max_memory: it needs Linux")
 	}
 	rn = &Runner{
-		store: capture.NewStore(int64(s.MaxSpill)), commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
+		store: output.NewStore(int64(s.MaxSpill)), commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
 	}
 	if s.Sandbox != "off" {
 		rn.sandbox, err = newSandbox(s, rn.store.Dir())
@@ -80,7 +80,7 @@ func (rn *Runner) Containment() string { return rn.pool.Containment() }
 
 // Start returns an attended run, or why none of the command ran. Either takes a bounded time.
 // output, which may be nil, is shown all that the command prints until stopOutput is called.
-func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, stopOutput func(), failure *outcome.StartError) {
+func (rn *Runner) Start(ctx context.Context, p Plan, listener Listener) (r *Run, stopOutput func(), failure *outcome.StartError) {
 	if !rn.commands.take() {
 		return nil, nil, &outcome.StartError{Fault: outcome.TooMany}
 	}
@@ -94,7 +94,7 @@ func (rn *Runner) Start(ctx context.Context, p Plan, output Listener) (r *Run, s
 		failure.Alone = rn.Running() == 0
 		return nil, nil, failure
 	}
-	stopOutput = r.Listen(output)
+	stopOutput = r.Listen(listener)
 	r.openDisplay()
 	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store, p.Masking)
 	r.startWatching()
@@ -123,9 +123,9 @@ func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
 		}
 		r.powerShell = shell.Language != script.POSIX
 		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
-			return shell.Load(p.Command, script.Options{
-				Gated: !pool.HoldsOrphans(), Restore: p.Restore, ReportTo: reportTo, Keep: p.Keep, Stages: shell.ReportsStages(p.Command), Args: p.Args,
-			})
+			o := p.Script
+			o.Gated, o.ReportTo, o.Stages, o.Args = !pool.HoldsOrphans(), reportTo, shell.ReportsStages(p.Command), p.Args
+			return shell.Load(p.Command, o)
 		}
 	}
 	r.tree, failure = pool.Start(ctx, c)

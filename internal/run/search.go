@@ -5,8 +5,8 @@ import (
 	"context"
 	"regexp"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/explain"
+	"shellhelper/internal/output"
 )
 
 const (
@@ -83,7 +83,7 @@ func (r *Run) search(ctx context.Context, pattern *regexp.Regexp, stalls bool) E
 
 // A window slides over a stream.
 type window struct {
-	stream *capture.Stream
+	stream *output.Stream
 	offset int64
 	text   []byte
 }

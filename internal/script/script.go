@@ -31,10 +31,12 @@ type Options struct {
 	// Restore is a State's, and brings back what variables cannot carry.
 	Restore string
 	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
-	ReportTo string
-	Keep     Keep
-	Stages   bool     // only if ReportsStages says so
-	Args     []string // the call's, which the command already ends in
+	ReportTo    string
+	Keep        Keep
+	Stages      bool               // only if ReportsStages says so
+	HostEnv     map[string]*string // the changes to its variables that the host made for this command alone
+	TerminalEnv map[string]string  // the variables that its terminal brings
+	Args        []string           // the call's, which the command already ends in
 }
 
 // A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`

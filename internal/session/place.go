@@ -101,7 +101,7 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 		}
 	}
 	for name, value := range reported.Env {
-		switch given, forThisCall := plan.TerminalEnv[name]; {
+		switch given, forThisCall := plan.Script.TerminalEnv[name]; {
 		case name == "_" || name == "SHLVL" || name == "PWD" || forThisCall && given == value:
 			keepEarlier(name)
 		case len(name)+len(value)+2 > maxVariable:
@@ -116,7 +116,7 @@ func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped
 			keepEarlier(name)
 		}
 	}
-	for name := range plan.HostEnv {
+	for name := range plan.Script.HostEnv {
 		delete(next.Env, platform.NameIn(next.Env, name))
 		keepEarlier(name)
 	}

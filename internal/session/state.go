@@ -50,7 +50,7 @@ func (s *State) Keep(plan run.Plan, reported *script.State) (dropped []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	next, dropped := s.place.After(plan, reported)
-	if plan.Keep == script.KeepExported { // Such a shell does not report all that init_script gave it.
+	if plan.Script.Keep == script.KeepExported { // Such a shell does not report all that init_script gave it.
 		next.Restore = s.start.Restore + next.Restore
 	}
 	if !next.startsLike(s.place) {

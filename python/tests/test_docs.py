@@ -93,7 +93,7 @@ def test_the_arguments_are_those_of_the_schemas():
 
 def test_the_fields_are_those_of_a_result():
     written = [name for fields, _ in rows("docs/spec/protocol.md", "Results") for name in names(fields)]
-    source = (ROOT / "internal/shell/result.go").read_text().split("type jobSummary")[0]
+    source = (ROOT / "internal/engine/result.go").read_text().split("type jobSummary")[0]
     in_go = re.findall(r'`json:"(\w+)', source + (ROOT / "internal/session/history.go").read_text())
     assert sorted(written) == sorted(in_go) == sorted(field.name for field in dataclasses.fields(Result))
 

@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"context"
@@ -94,7 +94,7 @@ func (c *call) awaitAnyJob(ctx context.Context, limit outcome.Limit, notes []str
 	case first.event != run.WaitOver:
 		return c.reportJob(ctx, first.job, waited{notes: notes, stalled: first.event == run.Stalled})
 	case ctx.Err() != nil:
-		return c.reply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.WaitCancelled})
+		return c.reply(Cancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.WaitCancelled})
 	}
 	return c.listJobs(append(notes, explain.NoJobEnded(c.waitLimit(limit))))
 }

@@ -1,6 +1,6 @@
 //go:build !linux
 
-package capture
+package output
 
 // widen does nothing, since only Linux can resize a pipe.
 func widen(uintptr) {}

@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"cmp"
@@ -10,14 +10,17 @@ import (
 	"shellhelper/internal/session"
 )
 
-// The error codes of docs/spec/protocol.md.
+// A Failure is why a request is answered with an error. The zero value is none.
+type Failure int
+
+// The failures, which each front has its own way to say.
 const (
-	CodeRefused    = -32602
-	CodeBug        = -32603
-	CodeStopped    = -32001
-	CodeNotStarted = -32002
-	CodeFile       = -32003
-	CodeCancelled  = -32800
+	Refused Failure = iota + 1
+	NotStarted
+	Stopped
+	Cancelled
+	BadFile
+	Bug
 )
 
 // A Result is the answer to a tool call, in the form that docs/spec/protocol.md gives.
@@ -65,31 +68,31 @@ type jobSummary struct {
 	Duration float64       `json:"duration"`
 }
 
-// A Reply is how a call is answered: with a result if Code is 0, and otherwise with an error.
+// A Reply is how a call is answered: with a result if Failure is 0, and otherwise with an error.
 type Reply struct {
-	Code   int64
-	Text   string  // for the model
-	Result *Result // nil if nothing ran
-	Detail any     // an error's data where there is no Result; may be nil
+	Failure Failure
+	Text    string  // for the model
+	Result  *Result // nil if nothing ran
+	Detail  any     // an error's data where there is no Result; may be nil
 }
 
 func refused(argument, message string) Reply {
-	return Reply{Code: CodeRefused, Text: message, Detail: map[string]string{"argument": argument}}
+	return Reply{Failure: Refused, Text: message, Detail: map[string]string{"argument": argument}}
 }
 
 func unknownSession() Reply { return refused("session", explain.UnknownSession) }
 
-func notStarted(message string) Reply { return Reply{Code: CodeNotStarted, Text: message} }
+func notStarted(message string) Reply { return Reply{Failure: NotStarted, Text: message} }
 
 // codeFor gives the code of a call that was stopped.
-func codeFor(cause outcome.Cause) int64 {
+func codeFor(cause outcome.Cause) Failure {
 	if cause == outcome.Cancelled {
-		return CodeCancelled
+		return Cancelled
 	}
-	return CodeStopped
+	return Stopped
 }
 
-func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
+func (c *call) reply(code Failure, o outcome.Outcome, notes []string) Reply {
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
 	for i, note := range notes {
 		notes[i] = c.secrets.Mask(note)
@@ -113,7 +116,7 @@ func (c *call) reply(code int64, o outcome.Outcome, notes []string) Reply {
 		r.StdoutRaw, r.StderrRaw = []byte(stdout.Head+stdout.Tail), []byte(stderr.Head+stderr.Tail)
 		r.Truncated = r.Truncated || stdout.Dropped+stderr.Dropped > 0
 	}
-	return Reply{Code: code, Text: r.Text, Result: r}
+	return Reply{Failure: code, Text: r.Text, Result: r}
 }
 
 // returnCode gives one number for any ending, as a shell and timeout(1) would. It is nil while the command runs.

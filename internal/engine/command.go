@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"context"
@@ -8,7 +8,6 @@ import (
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/run"
-	"shellhelper/internal/script"
 )
 
 // shell takes a call of the shell tool through its steps: parse, plan, authorize, start, wait and report.
@@ -58,16 +57,10 @@ func (c *call) shell(ctx context.Context) Reply {
 	return c.report(r, r.Wait(ctx), notes)
 }
 
-// whyNoStart answers a failed start. A persistent session whose folder is lost moves, and the
-// command does not run, because it was written for the other folder.
+// whyNoStart answers a failed start.
 func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.StartError) Reply {
-	if failure.Fault == outcome.BadFolder {
-		if move := c.session.State.LeaveLostFolder(plan.Dir, failure.Reason); move != nil {
-			return notStarted(explain.FolderLost(move.Lost, move.Reason, move.Now))
-		}
-	}
-	if failure.Fault == outcome.TooLarge && plan.Escalate == "" && c.session.State.RollBack() {
-		return notStarted(explain.NotStartedRolledBack)
+	if text := c.blameState(plan, failure); text != "" {
+		return notStarted(text)
 	}
 	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {
 		return c.tooLate(plan.Limit)
@@ -107,11 +100,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 		o = r.WithOutput(o)
 	}
 	if o.NotReached && !o.Stopped() {
-		reason := explain.ShellQuit(o)
-		if plan.Escalate == "" && c.session.State.RollBack() {
-			reason = explain.NotStartedRolledBack
-		}
-		reply := c.reportNoStart(plan, notStarted(reason))
+		reply := c.reportNoStart(plan, notStarted(c.whyShellQuit(plan, o)))
 		reply.Text = explain.WithOutput(o, reply.Text) // The audit log holds no output.
 		return reply
 	}
@@ -126,26 +115,9 @@ func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
 	if o.Cause != outcome.Cancelled { // Nobody reads that reply.
 		notes = append(notes, c.jobNews()...)
 	}
-	var code int64
+	var code Failure
 	if o.Stopped() {
 		code = codeFor(o.Cause)
 	}
 	return c.reply(code, o, notes)
-}
-
-// hungStart is how long a shell must have been starting, in seconds, before its session's state is blamed.
-const hungStart = 2
-
-// keepState hands a persistent session the state that its shell left, and says what was not kept.
-func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
-	state := c.session.State
-	switch {
-	case r.Plan.Keep == script.KeepNothing:
-		return nil
-	case o.NotReached && o.Duration >= hungStart && state.RollBack():
-		return []string{explain.RolledBack}
-	case o.Cause != outcome.Exited || r.Report().State == nil:
-		return []string{explain.StateNotKept(o, state.Place().Dir)}
-	}
-	return explain.TooLargeToExport(state.Keep(r.Plan, r.Report().State))
 }

@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"context"
@@ -61,7 +61,7 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	c.mask(job.Plan.Masking.Secrets) // A wait for any job learns only now which it is.
 	if ctx.Err() != nil {            // Nobody reads this reply, so the output is left for the next.
 		o := job.Snapshot()
-		return c.reply(CodeCancelled, o, explain.Job(o, c.levers))
+		return c.reply(Cancelled, o, explain.Job(o, c.levers))
 	}
 	var seen []outcome.Process
 	var diagnosis outcome.Diagnosis
@@ -77,7 +77,7 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 	if w.stalled {
 		job.MarkStallAnnounced()
 	}
-	var code int64
+	var code Failure
 	if c.session.Context.Err() != nil {
 		code = codeFor(run.EndCause(c.session.Context))
 	}

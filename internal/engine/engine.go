@@ -1,5 +1,5 @@
-// Package shell is the engine. It takes each call through its steps, and knows no transport.
-package shell
+// Package engine takes each call through its steps, and knows no transport.
+package engine
 
 import (
 	"cmp"

@@ -1,16 +1,14 @@
-package shell
+package engine
 
 import (
 	"context"
 	"path/filepath"
 	"time"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/platform"
+	"shellhelper/internal/output"
 	"shellhelper/internal/run"
-	"shellhelper/internal/script"
 	"shellhelper/validate"
 )
 
@@ -39,32 +37,19 @@ func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
 }
 
 func (c *call) plan(parsed validate.ShellCall) run.Plan {
-	settings, place := c.engine.settings, c.session.State.Place().With(c.Controls.Env)
-	dir, xterm := place.Resolve(parsed.Cwd), settings.Terminal == "xterm"
-	terminalEnv := run.TerminalEnv(parsed.TTY, xterm)
+	settings := c.engine.settings
 	if c.session.State.Persistent { // The calls ahead may have exported more.
-		c.mask(c.engine.secrets(place))
-	}
-	if parsed.Escalate != "" { // A confined command may have put anything in the session's state.
-		place = c.engine.unconfined.With(c.Controls.Env)
+		c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
 	}
 	plan := run.Plan{
 		ShellCall: parsed, Number: c.engine.commands.Add(1),
-		Dir: dir, Env: place.Environ(dir, terminalEnv), TerminalEnv: terminalEnv, HostEnv: c.Controls.Env, Restore: place.Restore,
 		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: c.levers.Jobs,
 		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
-		MaxMemory: int64(settings.MaxMemory), MaxProcesses: settings.MaxProcesses, Masking: capture.Masking{Secrets: c.secrets},
-		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: xterm, Session: c.session.Context,
+		MaxMemory: int64(settings.MaxMemory), MaxProcesses: settings.MaxProcesses, Masking: output.Masking{Secrets: c.secrets},
+		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: settings.Terminal == "xterm", Session: c.session.Context,
 	}
-	for _, name := range c.engine.withheld {
-		if _, given := place.Env[platform.NameIn(place.Env, name)]; !given {
-			plan.Withheld = append(plan.Withheld, name)
-		}
-	}
+	c.planState(&plan)
 	if !parsed.Background {
-		if c.session.State.Persistent && parsed.Escalate == "" {
-			plan.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[settings.KeepState]
-		}
 		plan.IdleLimit, plan.AnswerBy = c.session.Limits.Idle, c.answerBy
 		plan.OutlivesLimit, plan.OutlivesStall = c.levers.Jobs && settings.OnTimeout == "background", c.handsBackStalls()
 	}

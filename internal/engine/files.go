@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"context"
@@ -60,7 +60,7 @@ func (e *Engine) WriteFile(ctx context.Context, p WriteParams, content Source) *
 }
 
 func fileError(path, errno string) *Reply {
-	return &Reply{Code: CodeFile, Text: fmt.Sprintf("Cannot use the file %.300q: %s.", path, errno), Detail: map[string]string{"errno": errno}}
+	return &Reply{Failure: BadFile, Text: fmt.Sprintf("Cannot use the file %.300q: %s.", path, errno), Detail: map[string]string{"errno": errno}}
 }
 
 func (e *Engine) runFileTask(ctx context.Context, sessionID string, task files.Task, content Source) (string, files.Status, *Reply) {
@@ -96,7 +96,7 @@ func (e *Engine) runFileTask(ctx context.Context, sessionID string, task files.T
 	o := r.WithOutput(r.Wait(ctx))
 	switch {
 	case o.Cause == outcome.Cancelled:
-		return "", status, &Reply{Code: CodeCancelled, Text: "Cancelled."}
+		return "", status, &Reply{Failure: Cancelled, Text: "Cancelled."}
 	case o.Stopped() && o.Cause != outcome.Crashed:
 		return "", status, fileError(task.Path, "ETIMEDOUT")
 	case json.Unmarshal([]byte(o.Stderr.Head), &status) != nil:

@@ -1,6 +1,6 @@
-// Package capture keeps the head and tail of a command's output in bounded memory. It saves a cut
+// Package output keeps the head and tail of a command's output in bounded memory. It saves a cut
 // stream to a file, and has its digest made as the output comes.
-package capture
+package output
 
 import (
 	"slices"

@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"os"
 	"strings"
 
-	"shellhelper/internal/capture"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 	"shellhelper/internal/session"
@@ -27,9 +27,9 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 	}
 	plan := run.Plan{
 		ShellCall: validate.ShellCall{Command: script.Language(Options(settings).Language).Source(settings.InitScript)}, Number: e.commands.Add(1),
-		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Keep: script.KeepAll,
+		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Script: script.Options{Keep: script.KeepAll},
 		Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil),
-		StallTime: settings.StallTime, MaxOutput: 2000, Masking: capture.Masking{Secrets: e.inherited}, Session: owner.Context,
+		StallTime: settings.StallTime, MaxOutput: 2000, Masking: output.Masking{Secrets: e.inherited}, Session: owner.Context,
 	}
 	if err := e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.Limit); e.mustRefuse(err) {
 		return from, fmt.Errorf("it cannot be logged: %w", err)

@@ -1,4 +1,4 @@
-package capture
+package output
 
 import "golang.org/x/sys/unix"
 

@@ -1,4 +1,4 @@
-package shell
+package engine
 
 import (
 	"bytes"
@@ -78,7 +78,7 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 	defer func() {
 		if reason := recover(); reason != nil {
 			log.Printf("panic in a call: %v\n%s", reason, debug.Stack())
-			reply = Reply{Code: CodeBug, Text: explain.Bug(reason)}
+			reply = Reply{Failure: Bug, Text: explain.Bug(reason)}
 		}
 	}()
 	c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
@@ -104,7 +104,7 @@ func (c *call) leave(reply *Reply) {
 	if reply.Result == nil {
 		reply.Text = c.secrets.Mask(reply.Text)
 	}
-	cause := map[int64]string{CodeRefused: "refused", CodeBug: string(outcome.Crashed)}[reply.Code]
+	cause := map[Failure]string{Refused: "refused", Bug: string(outcome.Crashed)}[reply.Failure]
 	if reply.Result != nil {
 		cause = string(reply.Result.Cause)
 	}
@@ -113,7 +113,7 @@ func (c *call) leave(reply *Reply) {
 	case handover == nil:
 	case reply.Result != nil:
 		reply.Result.Handover = *handover
-	case reply.Code == CodeNotStarted:
+	case reply.Failure == NotStarted:
 		reply.Detail = *handover
 	}
 }
@@ -149,7 +149,7 @@ func (c *call) tooLate(limit outcome.Limit) Reply {
 	if run.EndCause(c.session.Context) == outcome.Budget {
 		return notStarted(explain.BudgetSpent)
 	}
-	return c.reply(CodeCancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly})
+	return c.reply(Cancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly})
 }
 
 // jobNews tells of the jobs that have ended since the session's last reply.

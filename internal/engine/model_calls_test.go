@@ -1,6 +1,6 @@
 //go:build linux
 
-package shell
+package engine
 
 import (
 	"context"
@@ -116,12 +116,12 @@ func kindOf(r Reply) outcome.Cause {
 	switch {
 	case r.Result != nil:
 		return r.Result.Cause
-	case r.Code == CodeNotStarted:
+	case r.Failure == NotStarted:
 		return failedStart
-	case r.Code == CodeRefused:
+	case r.Failure == Refused:
 		return refusal
 	}
-	return outcome.Cause(fmt.Sprint("error ", r.Code))
+	return outcome.Cause(fmt.Sprint("error ", r.Failure))
 }
 
 // expect waits for a reply of one of the kinds, and returns its result. It returns nil if there is

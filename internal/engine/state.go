@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/platform"
+	"shellhelper/internal/run"
+	"shellhelper/internal/script"
+)
+
+// planState fills in where, and with what, a command starts.
+func (c *call) planState(plan *run.Plan) {
+	settings, place := c.engine.settings, c.session.State.Place().With(c.Controls.Env)
+	plan.Dir = place.Resolve(plan.Cwd)
+	if plan.Escalate != "" { // A confined command may have put anything in the session's state.
+		place = c.engine.unconfined.With(c.Controls.Env)
+	}
+	terminalEnv := run.TerminalEnv(plan.TTY, plan.Xterm)
+	plan.Env = place.Environ(plan.Dir, terminalEnv)
+	plan.Script = script.Options{Restore: place.Restore, HostEnv: c.Controls.Env, TerminalEnv: terminalEnv}
+	if c.session.State.Persistent && !plan.OnlyJob && plan.Escalate == "" {
+		plan.Script.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[settings.KeepState]
+	}
+	for _, name := range c.engine.withheld {
+		if _, given := place.Env[platform.NameIn(place.Env, name)]; !given {
+			plan.Withheld = append(plan.Withheld, name)
+		}
+	}
+}
+
+// blameState returns a text if a start failed because of the session's state. A session whose folder is
+// lost moves, and the command does not run, because it was written for the other folder.
+func (c *call) blameState(plan run.Plan, failure outcome.StartError) string {
+	if failure.Fault == outcome.BadFolder {
+		if move := c.session.State.LeaveLostFolder(plan.Dir, failure.Reason); move != nil {
+			return explain.FolderLost(move.Lost, move.Reason, move.Now)
+		}
+	}
+	if failure.Fault == outcome.TooLarge && plan.Escalate == "" && c.session.State.RollBack() {
+		return explain.NotStartedRolledBack
+	}
+	return ""
+}
+
+// whyShellQuit is for a shell that ended by itself before it reached its command.
+func (c *call) whyShellQuit(plan run.Plan, o outcome.Outcome) string {
+	if plan.Escalate == "" && c.session.State.RollBack() {
+		return explain.NotStartedRolledBack
+	}
+	return explain.ShellQuit(o)
+}
+
+// hungStart is how long a shell must have been starting, in seconds, before its session's state is blamed.
+const hungStart = 2
+
+// keepState hands a persistent session the state that its shell left, and says what was not kept.
+func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
+	state := c.session.State
+	switch {
+	case r.Plan.Script.Keep == script.KeepNothing:
+		return nil
+	case o.NotReached && o.Duration >= hungStart && state.RollBack():
+		return []string{explain.RolledBack}
+	case o.Cause != outcome.Exited || r.Report().State == nil:
+		return []string{explain.StateNotKept(o, state.Place().Dir)}
+	}
+	return explain.TooLargeToExport(state.Keep(r.Plan, r.Report().State))
+}
