@@ -81,6 +81,7 @@ Feature: What a command gets
       | bash  |
       | dash  |
 
+  @needs-pgrep
   Scenario Outline: Under <shell>, the command's text is in no argv
     Given the settings `--shell <shell>`
     When the model runs `pgrep -fc {{work}}/some-unique-word`

@@ -3,6 +3,7 @@ Feature: Disks that fill or hang
   that hangs is made with /dev/fuse, which may be open to root alone.
 
   @no-sandbox
+  @needs-unshare
   Scenario: A line that a full disk cuts short is taken back
     Given the settings `--audit-log disk/audit.jsonl`
     And the helper has a disk of 64 KiB at "disk"
@@ -17,6 +18,7 @@ Feature: Disks that fill or hang
       """
     And soon the check `grep -q 'cannot add to the audit log.*no space' ../log` passes
 
+  @needs-unshare
   Scenario: A full TMPDIR loses the file and gives its room back
     Given the helper has a disk of 256 KiB at "../tmp"
     When the model runs `seq 500000`
@@ -25,6 +27,7 @@ Feature: Disks that fill or hang
     Then the result has `{"stdout_file": "…"}`
 
   @no-sandbox
+  @needs-unshare
   Scenario Outline: A TMPDIR that is <state> costs no command, state or terminal
     Given the helper has a disk of 64 KiB at "../tmp"
     And the helper is started with `env TMPDIR={{work}}/../<folder>`
@@ -42,6 +45,7 @@ Feature: Disks that fill or hang
       | missing | nowhere |
 
   @root @no-sandbox
+  @needs-unshare
   Scenario: A TMPDIR that hangs holds up no call, deadline or exit
     Given the helper has a disk that hangs at "../tmp"
     When the model runs `seq 500000`
@@ -53,6 +57,7 @@ Feature: Disks that fill or hang
     Then the helper exits with 0
 
   @root @no-sandbox
+  @needs-unshare
   Scenario: An audit log on a disk that hangs holds up no call or exit
     Given the settings `--audit-log disk/audit.jsonl`
     And the helper has a disk that hangs at "disk"
@@ -62,6 +67,7 @@ Feature: Disks that fill or hang
     And the check `grep -q 'bytes of the audit log are lost' ../log` passes
 
   @root
+  @needs-unshare
   Scenario: A transcript folder on a disk that hangs loses only the transcript
     Given the settings `--transcript-dir disk/transcripts`
     And the helper has a disk that hangs at "disk"
@@ -72,6 +78,7 @@ Feature: Disks that fill or hang
     And soon the check `grep -q 'cannot save a transcript: the disk does not answer' ../log` passes
 
   @root
+  @needs-unshare
   Scenario: A session's folder that hangs fails the call, and the advised cwd gets out of it
     Given a persistent session whose folder has begun to hang
     When the model calls shell with `{"command": "true", "timeout": 0.5}`
@@ -82,6 +89,7 @@ Feature: Disks that fill or hang
     Then the result has `{"stdout": "/usr\n"}`
 
   @root
+  @needs-unshare
   Scenario Outline: A session's folder that hangs does not delay it when <event>
     Given a persistent session whose folder has begun to hang
     When the model starts `true` as "stuck"
@@ -100,6 +108,7 @@ Feature: Disks that fill or hang
       | the helper gets SIGTERM     | 143    |
 
   @root
+  @needs-unshare
   Scenario: A session cannot be opened in a folder that hangs
     Given the helper has a disk that hangs at "disk"
     When the host calls "session.open" with `{"persistent": true, "cwd": "disk"}`

@@ -219,7 +219,7 @@ Feature: Background jobs
     And the model calls shell_job with `{"action": "list"}`
     Then the result lists at most 64 jobs
 
-  @memory
+  @memory @heavy
   Scenario: A chatty job that nobody reads never blocks, and takes flat memory and bounded disk
     Given the settings `--max-spill 100000`
     When the model runs `head -c 536870912 /dev/zero; touch printed; sleep 100` in the background

@@ -47,7 +47,7 @@ Feature: Output that fits a model
     Then no process is left
     And the check `test $(stat -c %s {{stdout_file}}) = 40000` passes
 
-  @memory
+  @memory @heavy
   Scenario: A flood takes flat memory
     When the model runs `head -c 1073741824 /dev/zero`
     Then the result has `{"stdout_bytes": 1073741824, "exit_code": 0}`
@@ -110,7 +110,7 @@ Feature: Output that fits a model
 
   # The bound is 40 MiB + 256 * (256 KiB + 24 * 32 KiB) + 100 * 32 KiB. JSON may spell each of these bytes with six.
   # The errors among the tags fill each call's digest.
-  @memory
+  @memory @heavy
   Scenario: Calls at once take memory within the documented bound
     Given the operator has run `head -c 50000 /dev/zero | tr '\0' '\1' >noise`
     And the operator has run `tr '\1' '<' <noise | fold -w 180 | nl | sed '1~12s/^/error: /' | tr 0-9 a-j | head -c 50000 >tags`

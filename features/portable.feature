@@ -50,6 +50,7 @@ Feature: Systems with no subreaper
     Then the result has `{"cause": "crashed"}`
     And no process is left
 
+  @heavy
   Scenario: A command that kills its keeper at once is still found
     When the model calls shell 150 times with `{"command": "kill -KILL $PPID; sleep 100"}`, and each is stopped
     Then the result has `{"cause": "crashed"}`

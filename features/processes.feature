@@ -12,7 +12,7 @@ Feature: Nothing is left behind
       | has left its session         | setsid sleep 100 & wait                                | sleeping |
       | is a daemon with no variables | (env -i setsid sleep 100 >/dev/null 2>&1 &); sleep 100 | sleeping |
       | is in a group of its own     | timeout 100 sleep 100                                  | sleeping |
-      | is stopped                   | sleep 100 & until pgrep -xP $$ sleep; do :; done; kill -STOP $!; wait | stopped |
+      | is stopped                   | sleep 100 & until grep -qx sleep /proc/$!/comm; do :; done; kill -STOP $!; wait | stopped |
 
   Scenario: A cancel ends the tree, and gives the output so far
     When the model starts `echo begun; (env -i setsid sleep 100 >/dev/null 2>&1 &); sleep 100`
@@ -240,7 +240,7 @@ Feature: Nothing is left behind
     Then no process is left
 
   Scenario: A call ends when its shell exits, whoever still holds the pipes
-    When the model runs `sleep 100 & until pgrep -xP $$ sleep >/dev/null; do :; done; echo started`
+    When the model runs `sleep 100 & until grep -qx sleep /proc/$!/comm; do :; done; echo started`
     Then the call succeeds
     And the result has `{"stdout": "started\n", "exit_code": 0, "job": "…"}`
     And the text says `It goes on as job {{job}}, for up to 14400 s`

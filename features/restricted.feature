@@ -25,12 +25,14 @@ Feature: Restricted systems
     And the text says `in memory (operation not permitted) or in the temporary folder…no such file…tell the user`
 
   @no-race
+  @needs-unshare
   Scenario: With no /proc, the failure is final
     Given the helper has its own mounts, after `mount -t tmpfs tmpfs /proc`
     When the model runs `true`
     Then the call cannot start
     And the text says `/proc is not mounted…tell the user`
 
+  @needs-unshare
   Scenario: Another namespace's /proc is refused
     Given the helper is started with `unshare --map-current-user --pid --fork --kill-child`
     When the model runs `true`
@@ -40,6 +42,7 @@ Feature: Restricted systems
     Then the helper exits with 0
 
   @no-race
+  @needs-qemu
   Scenario: Under an emulator, a keeper is still our own program
     Given the helper is started as `exec qemu-$(uname -m) "$(command -v shellhelper)" serve`
     When the model runs `echo hi; exit 3`
@@ -56,6 +59,7 @@ Feature: Restricted systems
     And no process is left
 
   @no-race
+  @needs-unshare
   Scenario Outline: With no subreaper, the shell's group is ended even when <fault>: <command>
     Given the settings `--kill-grace 0.2`
     And the system denies prctl
@@ -93,6 +97,7 @@ Feature: Restricted systems
     And the "sleep" is killed
 
   @root
+  @needs-unshare
   Scenario Outline: A process that /proc hides is ended: <command>
     Given the settings `--kill-grace 0.2`
     And a file "hide.py" with:

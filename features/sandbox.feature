@@ -27,6 +27,7 @@ Feature: The sandbox
       | root     | mknod disk b 8 0                 | denied                                                      |
 
   @root
+  @needs-ps
   Scenario Outline: The <user> user's commands cannot reach the helper
     Given a workspace sandbox
     And the helper's user is <user>
@@ -47,9 +48,9 @@ Feature: The sandbox
     When the model runs `python3 -c 'import multiprocessing as m; print(m.Pool(2).map(abs, [-1]))'`
     Then the result has `{"stdout": "[1]\n"}`
 
+  @needs-npm
   Scenario: npm installs a package with no other setting
-    Given "npm" is installed
-    And a workspace sandbox
+    Given a workspace sandbox
     And a file "package.json" with:
       """
       {"name": "a", "version": "1.0.0"}
@@ -195,6 +196,7 @@ Feature: The sandbox
     Then the result has `{"exit_code": 0, "stdout": "# mirror\n"}`
 
   @root
+  @needs-unshare
   Scenario: A read-only cache is removed with the rest
     Given a workspace sandbox
     And the helper has its own mounts, after `chmod -R a+rwX .. $TMPDIR`
@@ -203,6 +205,7 @@ Feature: The sandbox
     Then the result has `{"exit_code": 0}`
 
   @root
+  @needs-unshare @needs-ip @needs-sysctl
   Scenario Outline: With the network <network>, the neighbour gets <packets> packets from the <user> user
     Given a workspace sandbox
     And the settings `--network <network>`
@@ -234,6 +237,7 @@ Feature: The sandbox
     Then the text says `Protocol not supported`
 
   @root
+  @needs-unshare @needs-ip @needs-sysctl @needs-ss @needs-tinyproxy
   Scenario: A proxy on loopback lets through only the hosts that it lists
     Given a workspace sandbox
     And the settings `--network loopback`
@@ -267,6 +271,7 @@ Feature: The sandbox
       | shellhelper serve --hidden .env                                                  | hidden without a sandbox                |
       | shellhelper serve --sandbox read-only --network loopback --keep-jobs             | each socket needs the helper            |
 
+  @needs-unshare @root
   Scenario: A disk that hangs stops start-up
     Given the helper has a disk that hangs at "../disk"
     And the settings `--sandbox read-only --hidden ../disk/secrets`

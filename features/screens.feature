@@ -74,6 +74,7 @@ Feature: Terminals that a model can drive
     When the model calls shell with `{"command": "stty raw -echo; printf 'ab\\033[6n'; head -c 6 | tr -d '\\033'", "tty": true, "until": "R"}`
     Then the text says `ab[1;3R`
 
+  @needs-sqlite3
   Scenario: A write with a timeout returns when the program reads again
     Given the model calls shell with `{"command": "sqlite3", "tty": true}`
     When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": ".shell sleep 2\nselect 6 * 7;\n", "timeout": 600}`
@@ -120,6 +121,7 @@ Feature: Terminals that a model can drive
     When the model calls shell_job with `{"action": "write", "job": "{{job}}", "input": "c\n", "timeout": 600}`
     Then the result has `{"exit_code": 0}`
 
+  @needs-top
   Scenario: top is one screen, however many frames it has drawn
     When the model calls shell with `{"command": "top -d 0.05 -n 20", "tty": true, "background": true}`
     And soon no process is left
@@ -134,6 +136,7 @@ Feature: Terminals that a model can drive
     When the model stops the job
     Then the result has `{"text": "\n  last words\n…"}`
 
+  @needs-vim
   Scenario: git rebase -i opens vim, and is driven to the end
     Given the operator has run `git init -q . && git config user.name a && git config user.email a@example.com && for i in 1 2 3; do echo $i >f; git add f; git commit -qm c$i; done`
     When the model calls shell with `{"command": "git rebase -i HEAD~2", "tty": true, "until": "pick .* c3"}`

@@ -1,6 +1,7 @@
 Feature: Running short of processes or descriptors
   A shortage fails single calls, with its cause and the advice to retry. It stops no deadline and no clean-up.
 
+  @needs-unshare
   Scenario: A command that has used up the limit on processes is still ended at its deadline
     Given the settings `--kill-grace 0.2`
     And the helper's user may have 60 processes
@@ -22,6 +23,7 @@ Feature: Running short of processes or descriptors
     Then the result has `{"cause": "timeout"}`
     And no process is left
 
+  @needs-unshare
   Scenario: More calls than the limit on processes has room for
     Given the helper's user may have 64 processes
     When the model starts `read -t 1 <>gate` 32 times

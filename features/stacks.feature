@@ -23,7 +23,6 @@ Feature: A stopped program says where it was
       """
 
   Scenario Outline: Python's file, line and function are given: <command>
-    Given "<program>" is installed
     When `<command>` times out long after it is idle
     Then the result has `{"verdict": "blocked"}`
     And the text says `was at test_stuck.py:<frame>`
@@ -31,12 +30,16 @@ Feature: A stopped program says where it was
     And no process is left
 
     Examples:
-      | program | command                                  | frame                                    |
-      | python3 | python3 test_stuck.py twice              | 5 in twice, called from test_stuck.py:14 |
-      | python3 | python3 test_stuck.py test_empty 2>&1 \| cat | 7 in test_empty                      |
-      | pytest  | pytest -q                                | 7 in test_empty.                         |
-      | pytest  | pytest -q -k fixture                     | 7 in test_empty, called from test_stuck.py:13 in test_fixture. |
-      | pytest  | pytest -q 2>&1 \| tail -n 5              | 7 in test_empty.                         |
+      | command                                  | frame                                    |
+      | python3 test_stuck.py twice              | 5 in twice, called from test_stuck.py:14 |
+      | python3 test_stuck.py test_empty 2>&1 \| cat | 7 in test_empty                      |
+
+    @needs-pytest
+    Examples:
+      | command                                  | frame                                    |
+      | pytest -q                                | 7 in test_empty.                         |
+      | pytest -q -k fixture                     | 7 in test_empty, called from test_stuck.py:13 in test_fixture. |
+      | pytest -q 2>&1 \| tail -n 5              | 7 in test_empty.                         |
 
   Scenario: An endless loop is placed too
     When `python3 test_stuck.py spin` times out long after it is ready
@@ -68,9 +71,9 @@ Feature: A stopped program says where it was
       | go test ./... | single    |
       | go test       | crash     |
 
+  @needs-javac
   Scenario: A JVM says where it was, and its shutdown hook still runs
-    Given "javac" is installed
-    And a file "Stuck.java" with:
+    Given a file "Stuck.java" with:
       """
       public class Stuck {
         public static void main(String[] args) throws Exception {
@@ -90,14 +93,17 @@ Feature: A stopped program says where it was
     And the text does not say `was at`
 
   Scenario Outline: A dump is not written into the user's file: <command>
-    Given "<program>" is installed
     When the model stops a job of `<command> 2>log` once it is idle
     Then the check `test -e log && ! test -s log` passes
 
     Examples:
-      | program | command                     |
-      | python3 | python3 test_stuck.py twice |
-      | pytest  | pytest -q                   |
+      | command                     |
+      | python3 test_stuck.py twice |
+
+    @needs-pytest
+    Examples:
+      | command                     |
+      | pytest -q                   |
 
   Scenario Outline: The <shell> of <session> neither goes on nor complains, and no core is left: <before>
     Given the settings `--shell <shell>`

@@ -49,6 +49,7 @@ Feature: Starting a command
     Then the call cannot start
     And the text says `nothing ran…exit code 0 before it reached the command…tell the user`
 
+  @needs-unshare
   Scenario Outline: With no /dev/fd, a command under <shell> <outcome>
     Given the settings `--shell <shell>`
     And the helper has its own mounts, after `touch null && mount --bind /dev/null null && mount -t tmpfs tmpfs /dev && touch /dev/null && mount --bind null /dev/null`

@@ -5,14 +5,13 @@ package features
 
 import (
 	"context"
-	"debug/buildinfo"
 	"flag"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime/debug"
-	"slices"
+	"regexp"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -23,15 +22,17 @@ var (
 	paths       = flag.String("features", ".", "feature files to run, with commas between; FILE:LINE picks a scenario")
 	concurrency = flag.Int("scenarios", 6, "how many scenarios run at once")
 	confined    = flag.Bool("sandbox", false, "run the helper in a sandbox, and leave out the scenarios marked @no-sandbox")
+	extra       = flag.Bool("extra", false, "run just the scenarios marked @heavy or @needs-PROGRAM, and fail if one cannot run")
 )
 
 func TestFeatures(t *testing.T) {
 	bin := install(t)
+	files := strings.Split(*paths, ",")
 	var ran atomic.Int32
 	status := godog.TestSuite{
 		Options: &godog.Options{
 			Format: "progress", NoColors: true, Strict: true, TestingT: t,
-			Paths: strings.Split(*paths, ","), Concurrency: *concurrency, Tags: tags(t, bin),
+			Paths: files, Concurrency: *concurrency, Tags: choose(t, bin, files),
 		},
 		ScenarioInitializer: func(sc *godog.ScenarioContext) {
 			w := &world{bin: bin}
@@ -44,7 +45,7 @@ func TestFeatures(t *testing.T) {
 			})
 			for _, group := range stepGroups {
 				for phrase, step := range group(w) {
-					sc.Step("(?s)^"+slots.Replace(phrase)+"$", step)
+					sc.Step(compiled(phrase), step)
 				}
 			}
 		},
@@ -61,6 +62,18 @@ type steps map[string]any
 var stepGroups []func(*world) steps
 
 var slots = strings.NewReplacer("CODE", "`([^`]*)`", "NAME", `"([^"]*)"`, "COUNT", `(-?\d+)`)
+
+var patterns sync.Map
+
+// compiled keeps each phrase's pattern, since every scenario registers all the steps anew.
+func compiled(phrase string) any {
+	pattern, known := patterns.Load(phrase)
+	if !known {
+		pattern = regexp.MustCompile("(?s)^" + slots.Replace(phrase) + "$")
+		patterns.Store(phrase, pattern)
+	}
+	return pattern
+}
 
 // install returns a folder for the front of PATH, with shellhelper and python3 in it.
 func install(t *testing.T) string {
@@ -90,23 +103,4 @@ func install(t *testing.T) string {
 func absolute(path string) string {
 	path, _ = filepath.Abs(path)
 	return path
-}
-
-// tags leaves out @memory and @no-race for a binary that carries the race detector, and @root for an ordinary user.
-func tags(t *testing.T, bin string) string {
-	info, err := buildinfo.ReadFile(filepath.Join(bin, "shellhelper"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var leftOut []string
-	if slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		leftOut = append(leftOut, "~@memory", "~@no-race")
-	}
-	if *confined {
-		leftOut = append(leftOut, "~@no-sandbox")
-	}
-	if os.Geteuid() != 0 {
-		leftOut = append(leftOut, "~@root")
-	}
-	return strings.Join(leftOut, " && ")
 }

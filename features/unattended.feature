@@ -50,6 +50,7 @@ Feature: Nothing opens on the person's screen
     When the model runs `printenv GPG_TTY SSH_TTY SUDO_TTY TTY`
     Then the result has `{"stdout": ""}`
 
+  @needs-gpg @needs-pinentry-curses
   Scenario: Signing with a locked key fails at once, and draws nothing on the person's terminal
     Given a file "sign.py" with:
       """

@@ -10,9 +10,8 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"time"
-
-	"github.com/cucumber/godog"
 )
 
 func init() { stepGroups = append(stepGroups, (*world).verdictSteps) }
@@ -20,12 +19,6 @@ func init() { stepGroups = append(stepGroups, (*world).verdictSteps) }
 // verdictSteps run commands that make the file "ready" once their start-up is over.
 func (w *world) verdictSteps() steps {
 	return steps{
-		"NAME is installed": func(program string) error {
-			if _, err := exec.LookPath(program); err != nil {
-				return godog.ErrSkip
-			}
-			return nil
-		},
 		"the Go module is built": w.buildGoModule,
 		"CODE times out( on a terminal)? long after it is (ready|idle)": w.timeOutLongAfter,
 		"the model stops a job of CODE once it is (ready|idle)": func(command, state string) error {
@@ -48,8 +41,13 @@ func (w *world) verdictSteps() steps {
 	}
 }
 
+// goBuilds lets one scenario compile the standard library, and the others find it in the cache.
+var goBuilds sync.Mutex
+
 // buildGoModule fills the tester's own build cache, and lets the scenario use it. That can take longer than patience.
 func (w *world) buildGoModule() error {
+	goBuilds.Lock()
+	defer goBuilds.Unlock()
 	cache, err := exec.Command("go", "env", "GOCACHE").Output()
 	if err != nil {
 		return err

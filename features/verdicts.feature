@@ -47,22 +47,24 @@ Feature: A timeout says whether the command was slow or stuck
       | retries in a loop               | >ready; until test -e never; do sleep 0.5; done             | like a retry loop    |
 
   Scenario Outline: A command that waits for a set time is sleeping: <command>
-    Given "<program>" is installed
     When `<command>` times out long after it is idle
     Then the result has `{"verdict": "sleeping"}`
     And the text says `sleeping…If it needs more time, retry with a larger timeout`
 
     Examples:
-      | program | command                                                              |
-      | python3 | python3 do.py 'ready(); time.sleep(200)'                             |
-      | python3 | python3 do.py 's = listen(); ready(); time.sleep(200)'               |
-      | python3 | python3 do.py 'ready(); threading.Event().wait(200)'                 |
-      | sleep   | cat gate & >ready; sleep 100 \| tail                                 |
-      | node    | node -e 'setTimeout(() => {}, 170000); fs.writeFileSync("ready", "")' |
+      | command                                                              |
+      | python3 do.py 'ready(); time.sleep(200)'                             |
+      | python3 do.py 's = listen(); ready(); time.sleep(200)'               |
+      | python3 do.py 'ready(); threading.Event().wait(200)'                 |
+      | cat gate & >ready; sleep 100 \| tail                                 |
+
+    @needs-node
+    Examples:
+      | command                                                              |
+      | node -e 'setTimeout(() => {}, 170000); fs.writeFileSync("ready", "")' |
 
   Scenario Outline: A command is <verdict>, and the cause is named: <command>
-    Given "<program>" is installed
-    And a file "package.json" with:
+    Given a file "package.json" with:
       """
       {"scripts": {"dev": "node -e 'http.createServer().listen(0, \"127.0.0.1\", () => fs.writeFileSync(\"ready\", \"\"))'"}}
       """
@@ -76,18 +78,26 @@ Feature: A timeout says whether the command was slow or stuck
     And the text is under 700 characters
 
     Examples:
-      | program | verdict  | command                                                                    | words                                      |
-      | python3 | blocked  | python3 do.py 'l = threading.Lock(); l.acquire(); ready(); l.acquire()'    | as in a deadlock                           |
-      | python3 | blocked  | python3 do.py 'ready(); queue.Queue().get()'                               | as in a deadlock                           |
-      | sort    | blocked  | mkfifo p; >ready; sort p                                                   | /work/p", whose other end nobody has open  |
-      | sort    | blocked  | exec 5<>gate; >ready; sort gate 5>&-; :                                    | /work/gate", whose other end "bash" (pid   |
-      | python3 | blocked  | python3 do.py 'p = subprocess.Popen("yes", stdout=-1); ready(); p.wait()'  | which is full: "python3" (pid              |
-      | sleep   | blocked  | >ready; sleep infinity                                                     | for nothing but a signal                   |
-      | bash    | blocked  | >ready; kill -STOP $$                                                      | was stopped by a signal                    |
-      | tail    | watching | : >log; >ready; tail -f log                                                | a flag that makes it run once              |
-      | node    | watching | node --watch t.js                                                          | a flag that makes it run once              |
-      | npm     | serving  | npm run --silent --no-update-notifier dev                                  | listening on port …"background": true      |
-      | python3 | serving  | python3 do.py 's = socket.socket(1); s.bind("s"); s.listen(); ready(); s.accept()' | listening on "s"                   |
+      | verdict  | command                                                                    | words                                      |
+      | blocked  | python3 do.py 'l = threading.Lock(); l.acquire(); ready(); l.acquire()'    | as in a deadlock                           |
+      | blocked  | python3 do.py 'ready(); queue.Queue().get()'                               | as in a deadlock                           |
+      | blocked  | mkfifo p; >ready; sort p                                                   | /work/p", whose other end nobody has open  |
+      | blocked  | exec 5<>gate; >ready; sort gate 5>&-; :                                    | /work/gate", whose other end "bash" (pid   |
+      | blocked  | python3 do.py 'p = subprocess.Popen("yes", stdout=-1); ready(); p.wait()'  | which is full: "python3" (pid              |
+      | blocked  | >ready; sleep infinity                                                     | for nothing but a signal                   |
+      | blocked  | >ready; kill -STOP $$                                                      | was stopped by a signal                    |
+      | watching | : >log; >ready; tail -f log                                                | a flag that makes it run once              |
+      | serving  | python3 do.py 's = socket.socket(1); s.bind("s"); s.listen(); ready(); s.accept()' | listening on "s"                   |
+
+    @needs-node
+    Examples:
+      | verdict  | command                                                                    | words                                      |
+      | watching | node --watch t.js                                                          | a flag that makes it run once              |
+
+    @needs-npm
+    Examples:
+      | verdict  | command                                                                    | words                                      |
+      | serving  | npm run --silent --no-update-notifier dev                                  | listening on port …"background": true      |
 
   Scenario: A lock's file is named, with its holder outside the command
     Given the model runs `exec 5>f; flock 5; exec python3 do.py 'print("pid", os.getpid()); time.sleep(100)' >pid` in the background
@@ -106,17 +116,20 @@ Feature: A timeout says whether the command was slow or stuck
     And the text says `waits for an answer from 127.0.0.1:{{port}}.`
 
   Scenario Outline: A command that reads its terminal is at a prompt: <command>
-    Given "<program>" is installed
     When `<command>` times out on a terminal long after it is idle
     Then the result has `{"verdict": "prompt"}`
     And the text says `is waiting for input…write to it with shell_job`
 
     Examples:
-      | program | command                                                                                        |
-      | python3 | python3 do.py 'ready(); input()'                                                               |
-      | python3 | python3 do.py 'ready(); getpass.getpass()'                                                     |
-      | python3 | python3 do.py 'ready(); pdb.set_trace(); print()'                                              |
-      | node    | node -e 'readline.createInterface(process.stdin).question("?", String); fs.writeFileSync("ready", "")' |
+      | command                                                                                        |
+      | python3 do.py 'ready(); input()'                                                               |
+      | python3 do.py 'ready(); getpass.getpass()'                                                     |
+      | python3 do.py 'ready(); pdb.set_trace(); print()'                                              |
+
+    @needs-node
+    Examples:
+      | command                                                                                        |
+      | node -e 'readline.createInterface(process.stdin).question("?", String); fs.writeFileSync("ready", "")' |
 
   Scenario: A job that reads its input is told how to close that
     Given the settings `--on-stall background`
@@ -136,6 +149,7 @@ Feature: A timeout says whether the command was slow or stuck
     And the text says `exit code 2`
 
   @root
+  @needs-unshare
   Scenario Outline: A deadlock that cannot be seen is unknown, with hidepid=<level>
     Given the helper has its own mounts, after `mount -t proc -o hidepid=<level> proc /proc`
     And the helper runs as a user who is not root
@@ -157,6 +171,7 @@ Feature: A timeout says whether the command was slow or stuck
     Then the result has `{"verdict": "blocked"}`
 
   @root @no-sandbox
+  @needs-unshare
   Scenario: Where a thread's system call cannot be read, the verdict is unknown
     Given the helper has its own mounts, after `true`
     When `mount --bind /dev/null /proc/$$/task/$$/syscall; >ready; read <gate` times out long after it is idle

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -10,6 +11,23 @@ from shellhelper import AsyncShell, Shell
 
 # On import, mini-swe-agent would print a banner and load the user's own keys.
 os.environ.update(MSWEA_SILENT_STARTUP="1", MSWEA_GLOBAL_CONFIG_DIR=str(ROOT / "build" / "mini-swe-agent"))
+
+
+def pytest_addoption(parser):
+    parser.addoption("--extra", action="store_true", help="run just the tests marked heavy or needs, and skip none")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--extra"):
+        items[:] = [item for item in items if item.get_closest_marker("heavy") or item.get_closest_marker("needs")]
+
+
+def pytest_runtest_setup(item):
+    extra = item.config.getoption("--extra")
+    if item.get_closest_marker("heavy") and not extra:
+        pytest.skip(f"{item.name} is heavy, and runs with --extra")
+    if missing := [name for mark in item.iter_markers("needs") for name in mark.args if not shutil.which(name)]:
+        (pytest.fail if extra else pytest.skip)(f"{item.name} needs {' and '.join(missing)}")
 
 
 @pytest.fixture(scope="session", autouse=True)
