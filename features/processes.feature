@@ -243,7 +243,7 @@ Feature: Nothing is left behind
     When the model runs `sleep 100 & until grep -qx sleep /proc/$!/comm; do :; done; echo started`
     Then the call succeeds
     And the result has `{"stdout": "started\n", "exit_code": 0, "job": "…"}`
-    And the text says `It goes on as job {{job}}, for up to 14400 s`
+    And the text says `That goes on, with a status of its own, as job {{job}}`
     And a "sleep" is running
 
   Scenario: Children left running keep a drained pipe

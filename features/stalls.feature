@@ -69,12 +69,9 @@ Feature: A stuck command comes back early, and alive
     When the model calls shell_job with `{"action": "wait"}`
     Then the result has `{"job": "{{job}}", "verdict": "blocked"}`
 
-  Scenario: A stalled command frees its persistent session's queue, and its changes are dropped
+  Scenario: A stalled command frees its persistent session's queue, and its changes are dropped if another command runs first
     Given a session "state" with `{"persistent": true}`
     When the model runs `export COLOUR=red; cat gate`
-    Then the text says `not kept`
-    When the gate is opened
-    And the model waits for the job
     And the model runs `echo "[$COLOUR]"`
     Then the result has `{"stdout": "[]\n"}`
 

@@ -82,6 +82,8 @@ func dispatch(args []string) (int, error) {
 		return 0, keeper.Main()
 	case keeper.SpawnerSubcommand:
 		return 0, keeper.SpawnerMain(args[len(args)-1])
+	case keeper.TerminalSubcommand:
+		return 0, keeper.ReleaseTerminal()
 	case files.Subcommand:
 		return 0, files.Main(args[len(args)-1])
 	case attemptSubcommand:

@@ -9,6 +9,7 @@ import (
 	"shellhelper/internal/explain"
 	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
 )
 
@@ -28,13 +29,8 @@ type Approver func(ctx context.Context, q Question) (approved bool, reason strin
 // authorize returns a reply if plan must not run. An escalated plan's folder loses its links, so
 // that the approver sees where the command will really run.
 func (c *call) authorize(ctx context.Context, plan *run.Plan) *Reply {
-	defer func() {
-		if !plan.AnswerBy.IsZero() {
-			plan.AnswerBy = c.answerBy
-		}
-	}()
 	if plan.Escalate == "" {
-		return c.ask(ctx, *plan, nil, plan.Limit)
+		return c.ask(ctx, *plan, nil, plan.End.Limit)
 	}
 	realDir := func() string {
 		dir, _ := ioqueue.Within(2*time.Second, func() string {
@@ -49,7 +45,7 @@ func (c *call) authorize(ctx context.Context, plan *run.Plan) *Reply {
 		return new(notStarted(explain.NotStarted(failure, plan.Dir, "", c.levers)))
 	}
 	plan.Dir = dir
-	if refusal := c.ask(ctx, *plan, nil, plan.Limit); refusal != nil {
+	if refusal := c.ask(ctx, *plan, nil, plan.End.Limit); refusal != nil {
 		return refusal
 	}
 	if realDir() != dir {
@@ -60,14 +56,14 @@ func (c *call) authorize(ctx context.Context, plan *run.Plan) *Reply {
 
 // authorizeWrite returns a reply if input must not be written to job. Otherwise it has logged the input.
 func (c *call) authorizeWrite(ctx context.Context, job *run.Run, input string, limit outcome.Limit) *Reply {
-	if !job.Plan.Background && !job.Plan.TTY || job.State() == run.Ended { // The write will be refused.
+	if !job.Plan.Background && !job.Plan.TTY || job.Ended() { // The write will be refused.
 		return nil
 	}
 	if refusal := c.ask(ctx, job.Plan, &input, limit); refusal != nil {
 		return refusal
 	}
 	var err error
-	if job.InputMode().Secret || job.State() != run.Detached { // The terminal of a job that has ended no longer says.
+	if mode := job.Input.Mode(); mode.Secret || mode.Closed { // The terminal of a job that has ended no longer says.
 		err = c.log.HiddenJobInput(job.Plan.Number, job.Job(), len(input))
 	} else {
 		c.action = strings.TrimSpace(c.action + " " + input)
@@ -88,9 +84,8 @@ func (c *call) ask(ctx context.Context, plan run.Plan, input *string, limit outc
 	if plan.Escalate != "" {
 		q.Escalate = &plan.Escalate
 	}
-	asking, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(c.session.Context, cancel)()
+	asking, release := c.session.Bound(ctx)
+	defer release()
 	began := time.Now()
 	approved, reason := c.Approver(asking, q)
 	if !c.answerBy.IsZero() { // A person may take minutes.
@@ -109,5 +104,5 @@ func (c *call) ask(ctx context.Context, plan run.Plan, input *string, limit outc
 
 // mustRefuse reports whether something may not run, given the error of its line in the audit log.
 func (e *Engine) mustRefuse(logError error) bool {
-	return logError != nil && e.settings.AuditFailure == "refuse"
+	return logError != nil && e.settings.AuditFailure == policy.RefuseUnlogged
 }

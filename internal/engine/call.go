@@ -12,6 +12,7 @@ import (
 	"shellhelper/internal/audit"
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
 	"shellhelper/internal/secret"
@@ -27,8 +28,8 @@ type Request struct {
 	Session   string
 	Approver  Approver // must be set if the approve setting is
 	Controls  Controls
-	Pending   Source       // gives the input that Controls.InputSize promises
-	Output    run.Listener // may be nil; never called after the reply
+	Pending   Source          // gives the input that Controls.InputSize promises
+	Output    output.Listener // may be nil; never called after the reply
 }
 
 // A call is a request that has a turn in its session. It holds what calls of both tools share.
@@ -57,8 +58,9 @@ func (e *Engine) Admit(req Request) func(context.Context) Reply {
 	}
 	if c.turn == nil {
 		return func(context.Context) Reply {
-			e.log.Masking(e.inherited).Refusal(req.Tool, "session", explain.UnknownSession, withoutInput(req))
-			return unknownSession()
+			reply := e.noSession()
+			e.log.Masking(e.inherited).Refusal(req.Tool, "session", reply.Text, withoutInput(req))
+			return reply
 		}
 	}
 	if t := c.session.Terms; t.Foreign {
@@ -86,17 +88,6 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 		return c.shellJob(ctx)
 	}
 	return c.shell(ctx)
-}
-
-// mask keeps more secrets out of the call's reply and its lines of the log.
-func (c *call) mask(secrets secret.Set) {
-	c.secrets = c.secrets.With(secrets)
-	c.log = c.session.Log.Masking(c.secrets)
-}
-
-// handsBackStalls reports whether a stuck command is answered early. That takes a job tool.
-func (c *call) handsBackStalls() bool {
-	return c.levers.Jobs && c.engine.settings.OnStall == "background"
 }
 
 // leave gives up the call's turn. If the session has ended, it adds the handover to the reply.
@@ -151,6 +142,3 @@ func (c *call) tooLate(limit outcome.Limit) Reply {
 	}
 	return c.reply(Cancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.CancelledEarly})
 }
-
-// jobNews tells of the jobs that have ended since the session's last reply.
-func (c *call) jobNews() []string { return explain.JobNews(c.session.Jobs.News()) }

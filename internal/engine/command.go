@@ -2,7 +2,6 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
 	"shellhelper/internal/explain"
@@ -35,26 +34,49 @@ func (c *call) shell(ctx context.Context) Reply {
 		return *refusal
 	}
 
-	if c.engine.mustRefuse(c.log.CommandStart(plan.Number, plan.Command, plan.Description, plan.Dir, plan.Limit)) {
+	if c.engine.mustRefuse(c.log.CommandStart(plan.Number, plan.Command, plan.Description, plan.Dir, plan.End.Limit)) {
 		return c.reportNoStart(plan, notStarted(explain.NotLogged))
 	}
-	r, stopOutput, failure := c.engine.runner.Start(ctx, plan, c.Output)
+	ctx, release := c.session.Bound(ctx)
+	defer release()
+	c.engine.watchGit(&plan)
+	w := c.planAnswer(&plan)
+	r, stopListening, failure := c.engine.runner.Start(ctx, plan, c.Output)
 	if failure != nil {
 		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
 	}
-	defer stopOutput()
+	defer stopListening()
+	adopted := false
 	defer func() {
-		if r.State() == run.Attended { // Only a panic leaves it so.
-			r.End(outcome.Cancelled)
-			r.DiscardOutput()
+		if !adopted { // Only a panic, or a shell that did not reach its command, leaves it so.
+			r.Abandon()
 		}
 	}()
 
-	notes := slices.Concat(explain.Queued(queued), plan.Notes)
-	if plan.Until != nil {
-		return c.awaitUntil(ctx, r, notes)
+	if plan.Until != nil { // It may wait for long, and is no step that later calls build on.
+		c.turn.LeaveQueue()
 	}
-	return c.report(r, r.Wait(ctx), notes)
+	o, event := r.Attend(ctx, c.engine.newJob)
+	if !plan.Background || plan.Until != nil || o.Cause != outcome.Running { // Otherwise the output waits for the job's first action.
+		o = c.withOutput(r, o)
+	}
+
+	if o.NotReached && !o.Stopped() {
+		reply := c.reportNoStart(plan, notStarted(c.whyShellQuit(plan, o)))
+		reply.Text = explain.WithOutput(o, reply.Text) // The audit log holds no output.
+		return reply
+	}
+	if o.ShellExited() {
+		r.ClaimExit()
+	}
+	w.event, w.notes = event, slices.Concat(w.notes, explain.Queued(queued), plan.Notes, c.keepState(r, o))
+	c.log.CommandEnd(plan.Number, o)
+	c.session.Adopt(r)
+	adopted = true
+	if o.Handback == outcome.AtAnswerTime || o.Handback == outcome.AtLimit {
+		c.turn.HoldBackQueued()
+	}
+	return c.report(r, o, w, true)
 }
 
 // whyNoStart answers a failed start.
@@ -62,8 +84,8 @@ func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.St
 	if text := c.blameState(plan, failure); text != "" {
 		return notStarted(text)
 	}
-	if failure.Fault == outcome.NoAnswer && (ctx.Err() != nil || plan.Session.Err() != nil) {
-		return c.tooLate(plan.Limit)
+	if failure.Fault == outcome.NoAnswer && ctx.Err() != nil {
+		return c.tooLate(plan.End.Limit)
 	}
 	return notStarted(explain.NotStarted(failure, plan.Dir, c.engine.settings.Shell, c.levers))
 }
@@ -71,53 +93,4 @@ func (c *call) whyNoStart(ctx context.Context, plan run.Plan, failure outcome.St
 func (c *call) reportNoStart(plan run.Plan, reply Reply) Reply {
 	c.log.NotStarted(plan.Number, reply.Text)
 	return reply
-}
-
-func (c *call) nameJob(r *run.Run) string {
-	r.NameJob(fmt.Sprintf("job-%06x", c.engine.jobIDs.Add(1)&0xffffff))
-	return r.Job()
-}
-
-// awaitUntil makes a job of a run that has just started, and waits for it as shell_job would.
-func (c *call) awaitUntil(ctx context.Context, r *run.Run, notes []string) Reply {
-	c.nameJob(r)
-	c.log.CommandEnd(r.Plan.Number, r.Snapshot())
-	c.session.Adopt(r)
-	c.turn.LeaveQueue()
-	w := c.awaitJob(ctx, r, r.Plan.Until, c.session.Limits.For(r.Plan.Timeout), true)
-	if ctx.Err() != nil { // The model would never learn the job's id.
-		r.Stop()
-	}
-	w.notes = append(w.notes, notes...)
-	w.isNewJob = true
-	return c.reportJob(ctx, r, w)
-}
-
-// report answers a call whose wait is over, and hands what goes on to the session.
-func (c *call) report(r *run.Run, o outcome.Outcome, notes []string) Reply {
-	plan := r.Plan
-	if !plan.Background || o.Cause != outcome.Running { // Otherwise the output waits for the job's first action.
-		o = r.WithOutput(o)
-	}
-	if o.NotReached && !o.Stopped() {
-		reply := c.reportNoStart(plan, notStarted(c.whyShellQuit(plan, o)))
-		reply.Text = explain.WithOutput(o, reply.Text) // The audit log holds no output.
-		return reply
-	}
-	if plan.Jobs && (r.State() != run.Ended || plan.Background && o.Succeeded()) {
-		o.Job = c.nameJob(r)
-	}
-	notes = append(notes, c.keepState(r, o)...)
-	c.log.CommandEnd(plan.Number, o)
-	c.session.Adopt(r)
-
-	notes = slices.Concat(explain.Call(o, c.levers), notes)
-	if o.Cause != outcome.Cancelled { // Nobody reads that reply.
-		notes = append(notes, c.jobNews()...)
-	}
-	var code Failure
-	if o.Stopped() {
-		code = codeFor(o.Cause)
-	}
-	return c.reply(code, o, notes)
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"time"
 
 	"shellhelper/internal/files"
 	"shellhelper/internal/policy"
@@ -52,9 +51,9 @@ func (k Controls) check(tool string, parsed validate.ShellCall) *validate.Refusa
 
 // applyTo changes a plan that was made without the controls.
 func (k Controls) applyTo(plan *run.Plan, pending Source) {
-	plan.Masking.KeepRaw = k.Raw
+	plan.Output.Masking.KeepRaw = k.Raw
 	if k.MaxOutput != nil {
-		plan.MaxOutput = *k.MaxOutput
+		plan.Output.Limit = *k.MaxOutput
 	}
 	if k.MergeStreams != nil {
 		plan.Merge = *k.MergeStreams
@@ -62,8 +61,6 @@ func (k Controls) applyTo(plan *run.Plan, pending Source) {
 	if !k.hasInput() {
 		return
 	}
-	// The host gives input only until the call is answered, so the command must not go on as a job.
-	plan.OutlivesLimit, plan.OutlivesStall, plan.AnswerBy = false, false, time.Time{}
 	plan.Input = func(ctx context.Context) io.Reader {
 		if k.Input != nil {
 			return strings.NewReader(*k.Input)

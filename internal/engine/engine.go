@@ -4,6 +4,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -14,12 +15,17 @@ import (
 	"shellhelper/internal/audit"
 	"shellhelper/internal/confine"
 	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/platform"
 	"shellhelper/internal/policy"
+	"shellhelper/internal/proc"
 	"shellhelper/internal/run"
+	"shellhelper/internal/scratch"
 	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
 	"shellhelper/internal/session"
+	"shellhelper/internal/tree"
 	"shellhelper/schema"
 	"shellhelper/validate"
 )
@@ -36,18 +42,22 @@ var spareTime = 5 * time.Second
 
 // An Engine runs tool calls. A program has one, because it owns the program's children.
 type Engine struct {
-	settings   *policy.Settings
-	levers     explain.Levers
-	validator  *validate.Validator
-	log        audit.Log
-	runner     *run.Runner
-	sessions   *session.Table
-	inherited  secret.Set    // what redact finds in the helper's own variables, withheld ones too
-	unconfined session.Place // what an escalated command starts with
-	withheld   []string
-	clean      atomic.Bool
-	commands   atomic.Int64
-	jobIDs     atomic.Uint32
+	settings        *policy.Settings
+	levers          explain.Levers
+	validator       *validate.Validator
+	log             audit.Log
+	scratch         *scratch.Folder
+	saved           *output.Store
+	sandbox         *confine.Sandbox // nil if there is none
+	pool            *tree.Pool
+	runner          *run.Runner
+	sessions        *session.Table
+	inherited       secret.Set    // what redact finds in the helper's own variables, withheld ones too
+	unconfined      session.Place // what an escalated command starts with
+	withheld        []string
+	clean, stopping atomic.Bool
+	commands        atomic.Int64
+	jobIDs          atomic.Uint32
 }
 
 // New starts no process, unless there is a sandbox or an init_script, whose start ctx can end. The caller must Close the engine.
@@ -56,14 +66,13 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	runner, err := run.NewRunner(ctx, settings, spareTime)
-	if err != nil {
-		return nil, err
+	if settings.MaxMemory > 0 && !proc.ShowsMemory {
+		return nil, errors.New("cannot use max_memory: it needs Linux")
 	}
 	options := Options(settings)
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(options),
-		runner: runner, sessions: session.NewTable(settings, log),
+		scratch: scratch.New(), sessions: session.NewTable(settings, log),
 		withheld: settings.Withheld(os.Environ()), inherited: secret.Find(settings.Redact, os.Environ()),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
@@ -73,9 +82,16 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	}
 	e.jobIDs.Store(rand.Uint32()) // An id from an earlier helper must name no job of this one.
 	e.unconfined = e.sessions.Find("").State.Place()
-	if sandbox := runner.Sandbox(); sandbox != nil {
-		e.levers.Writable = sandbox.Writable()
-		e.sessions.StartFrom(session.Place{Dir: e.unconfined.Dir, Env: sandbox.Environment(e.unconfined.Env)})
+	err = e.makeSandbox()
+	e.pool = tree.NewPool(tree.Options{Grace: policy.Duration(settings.KillGrace), SpareTime: spareTime, Scratch: e.scratch, Sandbox: e.sandbox})
+	e.saved = output.NewStore(e.scratch, int64(settings.MaxSpill))
+	e.runner = run.NewRunner(e.pool, e.saved, settings.Shell, settings.MaxConcurrent)
+	if err == nil && e.sandbox != nil {
+		err = e.enterSandbox(ctx)
+	}
+	if err != nil {
+		e.Close()
+		return nil, fmt.Errorf("cannot use sandbox = %q: %w", settings.Sandbox, err)
 	}
 	if settings.InitScript != "" {
 		root := e.sessions.Find("")
@@ -91,19 +107,25 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 
 // Close ends every call, job and session at once, and returns when their processes are gone.
 func (e *Engine) Close() {
+	e.stopping.Store(true)
 	e.sessions.CloseAll(e.settings.KeepJobs && e.clean.Load())
-	e.runner.Close()
+	e.pool.Close()
+	e.saved.Close()
+	e.scratch.Close()
 }
 
-// Sandbox returns nil if there is none.
-func (e *Engine) Sandbox() *confine.Sandbox { return e.runner.Sandbox() }
+func (e *Engine) newJob() string { return fmt.Sprintf("job-%06x", e.jobIDs.Add(1)&0xffffff) }
 
-// secrets returns what is masked for a command that starts in place.
-func (e *Engine) secrets(place session.Place) secret.Set {
-	if len(e.settings.Redact) == 0 {
-		return nil
+// runOwn runs a plan of the helper's own in s, until its shell has exited. If the run goes on, s must adopt it.
+func (e *Engine) runOwn(ctx context.Context, s *session.Session, plan run.Plan) (*run.Run, outcome.Outcome, *outcome.StartError) {
+	ctx, release := s.Bound(ctx)
+	defer release()
+	r, _, failure := e.runner.Start(ctx, plan, nil)
+	if failure != nil {
+		return nil, outcome.Outcome{}, failure
 	}
-	return secret.Find(e.settings.Redact, place.Environ("", nil)).With(e.inherited)
+	o, _ := r.Attend(ctx, e.newJob)
+	return r, r.Output.AddTo(o), nil
 }
 
 // MarkClean notes that the host is closing on purpose, and has not died. Only then does keep_jobs apply.
@@ -115,10 +137,10 @@ func Options(s *policy.Settings) schema.Options {
 	return schema.Options{
 		Language: string(language), NoTerminal: !platform.HasTerminals,
 		Shell: cmp.Or(title, s.Shell), DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
-		Clamp: s.OverMax == "clamp", AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == "verbatim",
-		IgnoreUnknown: s.UnknownArguments == "ignore", Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == "background",
-		StallsMakeJobs: s.OnStall == "background" && s.Jobs, Xterm: s.Terminal == "xterm",
-		Persistent: s.Persistent, KeepsAll: s.KeepState == "all", Escalate: s.Approve && s.Sandbox != "off",
+		Clamp: s.OverMax == policy.ClampOverMax, AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == policy.VerbatimArgs,
+		IgnoreUnknown: s.UnknownArguments == policy.IgnoreUnknown, Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == policy.BackgroundOnTimeout,
+		StallsMakeJobs: s.OnStall == policy.BackgroundOnStall && s.Jobs, Xterm: s.Terminal == policy.Xterm,
+		Persistent: s.Persistent, KeepsAll: s.KeepState == policy.KeepAll, Escalate: s.Approve && s.Sandbox != policy.NoSandbox,
 	}
 }
 
@@ -126,7 +148,7 @@ func Options(s *policy.Settings) schema.Options {
 func (e *Engine) Tools(format, sessionID string) ([]map[string]any, *Reply) {
 	s := e.sessions.Find(sessionID)
 	if s == nil {
-		return nil, new(unknownSession())
+		return nil, new(e.noSession())
 	}
 	o := Options(e.settings)
 	o.DefaultTimeout, o.IdleTimeout, o.Persistent = s.Limits.For(nil).Seconds, s.Limits.Idle, s.State.Persistent
@@ -155,7 +177,7 @@ type Info struct {
 // Info never waits.
 func (e *Engine) Info() Info {
 	return Info{
-		Version: Version, Protocol: protocol, Go: runtime.Version(), PID: os.Getpid(), Containment: e.runner.Containment(),
+		Version: Version, Protocol: protocol, Go: runtime.Version(), PID: os.Getpid(), Containment: e.pool.Containment(),
 		Running: e.runner.Running(), Goroutines: runtime.NumGoroutine(), Settings: e.settings.Values(),
 	}
 }

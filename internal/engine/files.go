@@ -10,6 +10,7 @@ import (
 	"shellhelper/internal/explain"
 	"shellhelper/internal/files"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/run"
 	"shellhelper/internal/session"
 )
@@ -71,7 +72,7 @@ func (e *Engine) runFileTask(ctx context.Context, sessionID string, task files.T
 	s := e.sessions.Find(sessionID)
 	done := s.Hold()
 	if done == nil {
-		return "", status, new(unknownSession())
+		return "", status, new(e.noSession())
 	}
 	defer done()
 	if s.Context.Err() != nil {
@@ -84,16 +85,15 @@ func (e *Engine) runFileTask(ctx context.Context, sessionID string, task files.T
 	argument, _ := json.Marshal(task)
 	plan := run.Plan{
 		Program: []string{files.Subcommand, string(argument)}, Dir: "/", Env: ownEnv(place.Env),
-		Limit: outcome.Limit{Seconds: fileTime}, MaxOutput: files.PieceSize, Session: s.Context,
+		Answer: run.Answer{Exit: true}, End: run.End{Limit: outcome.Limit{Seconds: fileTime}, Lifetime: s.Context}, Output: output.Options{Limit: files.PieceSize},
 	}
 	if content != nil {
 		plan.Input = func(ctx context.Context) io.Reader { return content(ctx, task.Size) }
 	}
-	r, _, failure := e.runner.Start(ctx, plan, nil)
+	_, o, failure := e.runOwn(ctx, s, plan)
 	if failure != nil {
 		return "", status, new(notStarted(explain.NotStarted(*failure, plan.Dir, "shellhelper", e.levers)))
 	}
-	o := r.WithOutput(r.Wait(ctx))
 	switch {
 	case o.Cause == outcome.Cancelled:
 		return "", status, &Reply{Failure: Cancelled, Text: "Cancelled."}

@@ -13,6 +13,7 @@ import (
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 	"shellhelper/internal/session"
+	"shellhelper/internal/watch"
 	"shellhelper/validate"
 )
 
@@ -28,18 +29,18 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 	plan := run.Plan{
 		ShellCall: validate.ShellCall{Command: script.Language(Options(settings).Language).Source(settings.InitScript)}, Number: e.commands.Add(1),
 		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Script: script.Options{Keep: script.KeepAll},
-		Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil),
-		StallTime: settings.StallTime, MaxOutput: 2000, Masking: output.Masking{Secrets: e.inherited}, Session: owner.Context,
+		Answer: run.Answer{Exit: true}, Watch: watch.Options{StallTime: settings.StallTime},
+		End:    run.End{Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil), Lifetime: owner.Lifetime},
+		Output: output.Options{Limit: 2000, Masking: output.Masking{Secrets: e.inherited}},
 	}
-	if err := e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.Limit); e.mustRefuse(err) {
+	if err := e.log.CommandStart(plan.Number, plan.Command, "init_script", plan.Dir, plan.End.Limit); e.mustRefuse(err) {
 		return from, fmt.Errorf("it cannot be logged: %w", err)
 	}
-	r, _, failure := e.runner.Start(ctx, plan, nil)
+	r, o, failure := e.runOwn(ctx, owner, plan)
 	if failure != nil {
 		e.log.NotStarted(plan.Number, failure.Reason)
 		return from, fmt.Errorf("no shell could be started for it: %s", failure.Reason)
 	}
-	o := r.WithOutput(r.Wait(ctx))
 	e.log.CommandEnd(plan.Number, o)
 	owner.Adopt(r)
 

@@ -33,17 +33,19 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	}
 	job := c.session.Jobs.Find(parsed.Job)
 	if job == nil {
-		return c.refuse(&validate.Refusal{Argument: "job", Message: explain.UnknownJob(parsed.Job, c.session.Jobs.List())})
+		return c.refuse(&validate.Refusal{Argument: "job", Message: explain.UnknownJob(parsed.Job, c.session.Jobs.List(), c.engine.settings.KeepJobs)})
 	}
-	c.mask(job.Plan.Masking.Secrets)
-	defer job.Listen(c.Output)()
+	c.mask(job.Plan.Output.Masking.Secrets)
+	defer job.Output.Listen(c.Output)()
 
 	var w waited
 	switch parsed.Action {
 	case "stop":
 		job.Stop()
 	case "wait":
-		w = c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls())
+		var a run.Answer
+		a, w = c.planWait(parsed.Until, limit)
+		w.event = c.await(ctx, job, a)
 	case "write":
 		if refusal := c.authorizeWrite(ctx, job, parsed.Input, limit); refusal != nil {
 			return *refusal
@@ -57,41 +59,47 @@ func (c *call) shellJob(ctx context.Context) Reply {
 	return c.reportJob(ctx, job, w)
 }
 
-func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
-	c.mask(job.Plan.Masking.Secrets) // A wait for any job learns only now which it is.
-	if ctx.Err() != nil {            // Nobody reads this reply, so the output is left for the next.
-		o := job.Snapshot()
-		return c.reply(Cancelled, o, explain.Job(o, c.levers))
+// await waits for a job. The end of its session ends that too, and so the wait, unless the job is kept.
+func (c *call) await(ctx context.Context, job *run.Run, a run.Answer) run.Event {
+	bound, release := c.session.Bound(ctx)
+	defer release()
+	event := job.Wait(bound, a)
+	if event == run.Cancelled && !c.session.KeptJobs() {
+		return job.Wait(ctx, a)
 	}
-	var seen []outcome.Process
-	var diagnosis outcome.Diagnosis
-	if job.State() != run.Ended {
-		seen, diagnosis = job.Examine()
+	return event
+}
+
+// awaitAnyJob answers for the first job that has ended unread, or that ends or stalls during the wait.
+func (c *call) awaitAnyJob(ctx context.Context, limit outcome.Limit, notes []string) Reply {
+	a, w := c.planWait(nil, limit)
+	w.notes = append(w.notes, notes...)
+	jobs := c.session.Jobs.Unread()
+	if i := slices.IndexFunc(jobs, (*run.Run).Ended); i >= 0 {
+		return c.reportJob(ctx, jobs[i], w)
 	}
-	o := job.Snapshot()
-	if o.Cause != outcome.Running {
-		c.session.Jobs.MarkRead(job)
-	} else if o.Diagnosis = diagnosis; w.inVain || w.stalled {
-		o.Processes = seen // What the model waited for has not come, and this may say why.
+	if len(jobs) == 0 {
+		return c.listJobs(append(w.notes, explain.NoJobRuns))
 	}
-	if w.stalled {
-		job.MarkStallAnnounced()
+	waiting, cancel := context.WithCancel(ctx)
+	defer cancel()
+	type arrival struct {
+		job   *run.Run
+		event run.Event
 	}
-	var code Failure
-	if c.session.Context.Err() != nil {
-		code = codeFor(run.EndCause(c.session.Context))
+	arrivals := make(chan arrival, len(jobs))
+	for _, job := range jobs {
+		go func() { arrivals <- arrival{job, c.await(waiting, job, a)} }()
 	}
-	o = job.WithOutput(o)
-	notes := explain.Job(o, c.levers)
-	if w.isNewJob && o.Cause == outcome.Running {
-		notes = explain.Call(o, c.levers)
+	switch first := <-arrivals; first.event {
+	case run.Cancelled:
+		return c.reply(Cancelled, outcome.Outcome{Cause: outcome.Cancelled, Limit: limit}, []string{explain.WaitCancelled})
+	case run.Late:
+		return c.listJobs(append(w.notes, explain.NoJobEnded(w.limit)))
+	default:
+		w.event = first.event
+		return c.reportJob(ctx, first.job, w)
 	}
-	if notes = append(notes, w.notes...); w.timedOut > 0 && o.Cause == outcome.Running {
-		notes = append(notes, explain.WaitOver(w.timedOut, diagnosis.Verdict))
-	}
-	reply := c.reply(code, o, append(notes, c.jobNews()...))
-	reply.Result.Matched = w.matched
-	return reply
 }
 
 func (c *call) listJobs(notes []string) Reply {
@@ -104,7 +112,7 @@ func (c *call) listJobs(notes []string) Reply {
 			o.Cause = outcome.Running
 		}
 	}
-	reply := c.reply(0, o, slices.Concat(explain.JobList(jobs), notes, c.jobNews()))
+	reply := c.reply(0, o, slices.Concat(explain.JobList(jobs), notes, c.keepLateState(jobs...), c.jobNews()))
 	reply.Result.Jobs = summaries
 	return reply
 }

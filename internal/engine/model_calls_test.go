@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/script"
 	"shellhelper/schema"
@@ -138,6 +139,9 @@ func (m *model) expect(p *pending, kinds ...outcome.Cause) *Result {
 	if ended {
 		kinds = append(kinds, outcome.Cancelled, outcome.Budget, failedStart, refusal)
 	}
+	if p.reply.Text == explain.HeldBack && p.session.persistent && m.answersByClock() {
+		return nil // checkState sees to it that such a call had a reason.
+	}
 	if kind := kindOf(p.reply); !slices.Contains(kinds, kind) {
 		m.Errorf("%s is answered as %q, want one of %q: %s", p.text, kind, kinds, p.reply.Text)
 		return nil
@@ -228,7 +232,7 @@ func (m *model) closeSession(s *modelSession) {
 	m.checkState(s)
 	m.held = slices.DeleteFunc(m.held, func(c *command) bool { return c.session == s })
 	m.sessions = slices.DeleteFunc(m.sessions, func(other *modelSession) bool { return other == s })
-	if late := m.engine.Admit(Request{Tool: schema.Shell, Session: s.id})(m.Context()); late.Text != unknownSession().Text {
+	if late := m.engine.Admit(Request{Tool: schema.Shell, Session: s.id})(m.Context()); late.Text != m.engine.noSession().Text {
 		m.Errorf("a closed session answers: %s", late.Text)
 	}
 }

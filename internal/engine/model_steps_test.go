@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/policy"
 )
 
 type step struct {
@@ -96,7 +97,7 @@ var stubborn = []string{"NAP", "NAP; :", "trap '' TERM; NAP", "(setsid NAP &); N
 // timeout goes on with a plain call, which shows the state that the timeout has left.
 func (m *model) timeout() {
 	s, want := m.anySession(), outcome.Timeout
-	if m.settings.OnTimeout == "background" {
+	if m.settings.OnTimeout == policy.BackgroundOnTimeout {
 		want = outcome.Running
 	}
 	c, next := m.start(s, pick(m, stubborn...), arguments{"timeout": 0.08}), m.start(s, ":", arguments{})

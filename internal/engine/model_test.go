@@ -34,8 +34,9 @@ const (
 
 // engineKinds are used in turn, so that a quick run meets them all.
 var engineKinds = []struct {
-	shell, onTimeout string
-	jobs             bool
+	shell     string
+	onTimeout policy.OnTimeout
+	jobs      bool
 }{
 	{"bash", "kill", true}, {"bash", "kill", false}, {"bash", "background", true}, {"dash", "kill", true},
 	{"dash", "background", true}, {"dash", "kill", false},
@@ -191,3 +192,5 @@ func (m *model) close() {
 	}
 	m.checkNothingIsLeft()
 }
+
+func (m *model) answersByClock() bool { return m.settings.OnTimeout == policy.BackgroundOnTimeout }

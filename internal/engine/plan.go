@@ -3,12 +3,15 @@ package engine
 import (
 	"context"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
+	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/watch"
 	"shellhelper/validate"
 )
 
@@ -18,6 +21,8 @@ func (c *call) awaitTurn(ctx context.Context, parsed validate.ShellCall) (waited
 	switch move := c.session.State.LastMove.Load(); {
 	case ctx.Err() != nil || c.session.Context.Err() != nil:
 		return waited, new(c.tooLate(c.limit(parsed)))
+	case c.turn.HeldBack():
+		return waited, new(notStarted(explain.HeldBack))
 	case !goAhead:
 		return waited, new(notStarted(explain.StillQueued))
 	case move != c.knownMove && !filepath.IsAbs(parsed.Cwd): // It was written before the model heard of the move.
@@ -42,17 +47,54 @@ func (c *call) plan(parsed validate.ShellCall) run.Plan {
 		c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
 	}
 	plan := run.Plan{
-		ShellCall: parsed, Number: c.engine.commands.Add(1),
-		Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Jobs: c.levers.Jobs,
-		StallTime: settings.StallTime, StackDumps: settings.StackDumps,
-		MaxMemory: int64(settings.MaxMemory), MaxProcesses: settings.MaxProcesses, Masking: output.Masking{Secrets: c.secrets},
-		MaxOutput: settings.MaxOutput, Merge: settings.MergeStreams, Xterm: settings.Terminal == "xterm", Session: c.session.Context,
+		ShellCall: parsed, Number: c.engine.commands.Add(1), Jobs: c.levers.Jobs, Merge: settings.MergeStreams, Xterm: settings.Terminal == policy.Xterm,
+		End: run.End{Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Lifetime: c.session.Lifetime},
+		Watch: watch.Options{
+			StallTime: settings.StallTime, StackDumps: settings.StackDumps, MaxMemory: int64(settings.MaxMemory), MaxProcesses: settings.MaxProcesses,
+		},
+		Output: output.Options{Limit: settings.MaxOutput, Masking: output.Masking{Secrets: c.secrets}},
 	}
 	c.planState(&plan)
-	if !parsed.Background {
-		plan.IdleLimit, plan.AnswerBy = c.session.Limits.Idle, c.answerBy
-		plan.OutlivesLimit, plan.OutlivesStall = c.levers.Jobs && settings.OnTimeout == "background", c.handsBackStalls()
-	}
 	c.Controls.applyTo(&plan, c.Pending)
 	return plan
+}
+
+// firstLook is how long a background call watches its command, and the least that any call does.
+const firstLook = 200 * time.Millisecond
+
+// planAnswer settles when the call is answered. It comes last, since its clock starts now.
+func (c *call) planAnswer(plan *run.Plan) (w waited) {
+	soonest := time.Now().Add(firstLook)
+	switch {
+	case plan.Until != nil:
+		plan.Answer, w = c.planWait(plan.Until, c.session.Limits.For(plan.Timeout))
+		plan.Answer.Stall = true
+		return w
+	case plan.Background:
+		plan.Answer = run.Answer{Exit: true, Time: soonest}
+		return w
+	}
+	plan.Answer, plan.End.IdleLimit = run.Answer{Exit: true}, c.session.Limits.Idle
+	if c.levers.Jobs && plan.Input == nil { // The host gives input only until the call is answered.
+		plan.Answer.Stall, plan.Answer.Time, plan.End.OnLimit = c.handsBackStalls(), c.answerBy, c.engine.settings.OnTimeout
+		if !c.answerBy.IsZero() && c.answerBy.Before(soonest) {
+			plan.Answer.Time = soonest
+		}
+	}
+	return w
+}
+
+// planWait plans a wait for a job that starts now. until may be nil.
+func (c *call) planWait(until *regexp.Regexp, limit outcome.Limit) (run.Answer, waited) {
+	a := run.Answer{Match: until, Stall: c.handsBackStalls(), Time: c.answerBy}
+	w := waited{until: until != nil, limit: c.engine.settings.AnswerWithin, notes: explain.Clamped(limit, c.levers)}
+	if own := time.Now().Add(policy.Duration(limit.Seconds)); limit.Seconds > 0 && (a.Time.IsZero() || own.Before(a.Time)) {
+		a.Time, w.limit = own, limit.Seconds
+	}
+	return a, w
+}
+
+// handsBackStalls reports whether a stuck command is answered early. That takes a job tool.
+func (c *call) handsBackStalls() bool {
+	return c.levers.Jobs && c.engine.settings.OnStall == policy.BackgroundOnStall
 }

@@ -80,19 +80,25 @@ func refused(argument, message string) Reply {
 	return Reply{Failure: Refused, Text: message, Detail: map[string]string{"argument": argument}}
 }
 
-func unknownSession() Reply { return refused("session", explain.UnknownSession) }
+// noSession answers a request whose session is not open. None is while the helper stops, and a new helper may run it.
+func (e *Engine) noSession() Reply {
+	if e.stopping.Load() {
+		return Reply{Failure: NotStarted, Text: explain.Stopping, Detail: map[string]bool{"stopping": true}}
+	}
+	return refused("session", explain.UnknownSession)
+}
 
 func notStarted(message string) Reply { return Reply{Failure: NotStarted, Text: message} }
 
-// codeFor gives the code of a call that was stopped.
-func codeFor(cause outcome.Cause) Failure {
+// failureFor gives the failure of a call that was stopped.
+func failureFor(cause outcome.Cause) Failure {
 	if cause == outcome.Cancelled {
 		return Cancelled
 	}
 	return Stopped
 }
 
-func (c *call) reply(code Failure, o outcome.Outcome, notes []string) Reply {
+func (c *call) reply(failure Failure, o outcome.Outcome, notes []string) Reply {
 	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
 	for i, note := range notes {
 		notes[i] = c.secrets.Mask(note)
@@ -116,7 +122,7 @@ func (c *call) reply(code Failure, o outcome.Outcome, notes []string) Reply {
 		r.StdoutRaw, r.StderrRaw = []byte(stdout.Head+stdout.Tail), []byte(stderr.Head+stderr.Tail)
 		r.Truncated = r.Truncated || stdout.Dropped+stderr.Dropped > 0
 	}
-	return Reply{Failure: code, Text: r.Text, Result: r}
+	return Reply{Failure: failure, Text: r.Text, Result: r}
 }
 
 // returnCode gives one number for any ending, as a shell and timeout(1) would. It is nil while the command runs.

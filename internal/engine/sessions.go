@@ -25,7 +25,9 @@ func (e *Engine) OpenSession(p SessionParams) (Opened, *Reply) {
 		return Opened{}, new(notStarted(explain.NotStarted(*failure, start.Dir, e.settings.Shell, e.levers)))
 	}
 	s, err := e.sessions.Open(p, start)
-	if err != nil {
+	if e.stopping.Load() {
+		return Opened{}, new(e.noSession())
+	} else if err != nil {
 		return Opened{}, new(notStarted(err.Error()))
 	}
 	limit := s.Limits.For(nil)
@@ -36,7 +38,7 @@ func (e *Engine) OpenSession(p SessionParams) (Opened, *Reply) {
 func (e *Engine) CloseSession(id string) func() (session.Summary, *Reply) {
 	s := e.sessions.Find(id)
 	if id == "" || s == nil {
-		return func() (session.Summary, *Reply) { return session.Summary{}, new(unknownSession()) }
+		return func() (session.Summary, *Reply) { return session.Summary{}, new(e.noSession()) }
 	}
 	wait := e.sessions.Close(s)
 	return func() (session.Summary, *Reply) { return wait(), nil }

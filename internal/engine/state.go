@@ -19,7 +19,7 @@ func (c *call) planState(plan *run.Plan) {
 	plan.Env = place.Environ(plan.Dir, terminalEnv)
 	plan.Script = script.Options{Restore: place.Restore, HostEnv: c.Controls.Env, TerminalEnv: terminalEnv}
 	if c.session.State.Persistent && !plan.OnlyJob && plan.Escalate == "" {
-		plan.Script.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[settings.KeepState]
+		plan.Script.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[string(settings.KeepState)]
 	}
 	for _, name := range c.engine.withheld {
 		if _, given := place.Env[platform.NameIn(place.Env, name)]; !given {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"time"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
@@ -13,45 +14,39 @@ import (
 
 // These are the most that a write takes when it gives no timeout and no until, in seconds. An xterm's
 // wait can be longer, since it ends as soon as the program reads again.
-const (
-	answerTime      = 1.0
-	xtermAnswerTime = 5.0
-)
+const dumbAnswerTime, xtermAnswerTime = 1.0, 5.0
 
 // write returns a refusal if nothing was written.
 func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall, limit outcome.Limit) (w waited, refusal string) {
-	mode := job.InputMode()
+	mode := job.Input.Mode()
 	if mode.LineLimit > 0 && longestLine(parsed.Input) > mode.LineLimit {
 		return w, explain.LineTooLong(mode.LineLimit)
 	}
-	input := job.Prepare(parsed.Input, mode)
-	if parsed.Timeout == nil && parsed.Until == nil {
-		if limit = (outcome.Limit{Seconds: answerTime}); job.Plan.Xterm {
+	unasked := parsed.Timeout == nil && parsed.Until == nil
+	if unasked {
+		if limit = (outcome.Limit{Seconds: dumbAnswerTime}); job.Plan.Xterm {
 			limit.Seconds = xtermAnswerTime
 		}
 	}
-	ctx, cancel := c.waitContext(ctx, limit)
-	defer cancel()
-	awaitAnswer, stop := job.ExpectAnswer()
-	defer stop()
-
-	written, err := job.Write(ctx, input)
-	if errors.Is(err, run.ErrNoInput) {
+	a, w := c.planWait(parsed.Until, limit)
+	if parsed.Until == nil { // A prompt is a stall, so a program that reads again ends this wait.
+		a.Input, a.Stall = time.Now(), job.Plan.Xterm
+	}
+	writing, release := c.session.Bound(ctx)
+	defer release()
+	if !a.Time.IsZero() {
+		defer time.AfterFunc(time.Until(a.Time), release).Stop()
+	}
+	switch written, err := job.Input.Write(writing, parsed.Input); {
+	case errors.Is(err, run.ErrNoInput):
 		return w, explain.NoInput(parsed.Job, c.levers)
-	}
-	switch {
 	case err != nil:
-		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}, inVain: true}, ""
-	case parsed.Until != nil:
-		w = c.awaitJob(ctx, job, parsed.Until, limit, c.handsBackStalls())
-	default:
-		w.notes = explain.Clamped(limit, c.levers)
-		event := awaitAnswer(ctx)
-		if w.stalled = event == run.Stalled; event == run.WaitOver && job.Plan.Xterm && parsed.Timeout != nil {
-			w.timedOut, w.inVain = c.waitLimit(limit), true
-		}
+		return waited{notes: []string{explain.ShortWrite(written, len(parsed.Input))}}, ""
 	}
-	if !job.Plan.Xterm && mode.WantsReturn && strings.HasSuffix(parsed.Input, "\n") && job.State() != run.Ended {
+	if w.event = c.await(ctx, job, a); unasked || parsed.Until == nil && !job.Plan.Xterm {
+		w.limit = 0
+	}
+	if !job.Plan.Xterm && mode.Keys && !mode.Signals && strings.HasSuffix(parsed.Input, "\n") && !job.Ended() {
 		w.notes = append(w.notes, explain.WantsReturn)
 	}
 	return w, ""

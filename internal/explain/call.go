@@ -41,9 +41,11 @@ func Call(o outcome.Outcome, l Levers) []string {
 	notes := Clamped(o.Limit, l)
 	switch {
 	case o.Cause == outcome.Running:
-		return slices.Concat(notes, started(o, l), confinement(o, l))
+		return slices.Concat(notes, started(o), confinement(o, l))
 	case o.Stopped():
 		return slices.Concat(notes, stopped(o, l), confinement(o, l), nextMove(o, l))
+	case o.OfChildren && !o.Succeeded():
+		notes = append(notes, "It "+jobState(o)+".")
 	case !o.Succeeded():
 		notes = append(notes, exit(o))
 		if !l.Terms.Foreign && slices.ContainsFunc(o.Args, timeoutWord().MatchString) {
@@ -51,7 +53,7 @@ func Call(o outcome.Outcome, l Levers) []string {
 				`To set one, send the timeout argument, such as "timeout": %s.`, exact(min(120, l.Ceiling))))
 		}
 	}
-	return slices.Concat(notes, corrections(o, l), confinement(o, l), leftRunning(o, l))
+	return slices.Concat(notes, corrections(o, l), confinement(o, l), hungUp(o), leftRunning(o, l))
 }
 
 // Clamped says so if a limit was cut.
@@ -130,12 +132,19 @@ func limitName(limit outcome.Limit) string {
 	}[limit.Source]
 }
 
+func hungUp(o outcome.Outcome) []string {
+	if len(o.HungUp) == 0 {
+		return nil
+	}
+	return []string{"The terminal hung up when the shell exited, which ended " + list(o.HungUp) + `. To leave that running, leave out "tty".`}
+}
+
 func leftRunning(o outcome.Outcome, l Levers) []string {
 	switch {
 	case len(o.Processes) == 0:
 		return nil
 	case o.Job != "":
-		return []string{"Still running: " + list(o.Processes) + ".", "It goes on as " + jobHandle(o, l.JobTime)}
+		return []string{"Still running: " + list(o.Processes) + ".", "That goes on, with a status of its own, as " + jobHandle(o, l.JobTime)}
 	case o.TooManyLeftovers:
 		return []string{fmt.Sprintf("Left running, and now ended: %s. %d earlier calls have left processes running, "+
 			"which is the limit. Kill some of those first.", list(o.Processes), l.MaxConcurrent)}

@@ -185,6 +185,8 @@ func failures(l Levers) []message {
 		{"the shell quit early", WithOutput(quit, ShellQuit(quit))},
 		{"the budget is spent", BudgetSpent},
 		{"a host cannot wait for the queue", StillQueued},
+		{"the call ahead was answered by the clock", HeldBack},
+		{"the helper is stopping", Stopping},
 		{"no such session", UnknownSession},
 		{"a bug", Bug("index out of range")},
 		note("cancelled while queued", CancelledEarly),
@@ -214,7 +216,7 @@ func jobs(l Levers) []message {
 	}
 	const id = "job-00c0de"
 	running := facts{
-		Cause: outcome.Running, Job: id, Command: "npm run dev", Duration: 3, Limit: outcome.Limit{Seconds: l.JobTime},
+		Cause: outcome.Running, Job: id, Command: "npm run dev", Duration: 3, Limit: outcome.Limit{Seconds: l.JobTime}, JobTime: l.JobTime,
 	}
 	done := exited(0, running)
 	running.Diagnosis = working
@@ -230,7 +232,7 @@ func jobs(l Levers) []message {
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
 	early := running
-	early.Handback, early.KeepsLimit, early.Limit = outcome.AtAnswerTime, true, short
+	early.Handback, early.KeepsLimit, early.Limit, early.JobTime = outcome.AtAnswerTime, true, short, short.Seconds
 	overdue.Handback, overdue.Limit = outcome.AtLimit, short
 	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
 	return []message{
@@ -251,6 +253,10 @@ func jobs(l Levers) []message {
 		note("a failed build has left a daemon", Job(daemon, l)...),
 		note("a wait for any job", NoJobRuns, NoJobEnded(30), WaitCancelled),
 		note("exited", Job(done, l)...),
+		note("what its shell left has failed", Job(exited(2, facts{Job: id, OfChildren: true}), l)...),
+		note("the end of what its shell left was not seen", Job(facts{Job: id, Cause: outcome.Exited, OfChildren: true}, l)...),
+		call("what a background call left has failed at once", exited(2, facts{OfChildren: true}), l),
+		call("a terminal's hang-up ended a child", exited(0, facts{Ending: outcome.Ending{HungUp: processes{process("sleep", "alive")}}}), l),
 		note("status 128+n", Job(crashed, l)...),
 		note("a signal", Job(killed, l)...),
 		note("at its limit", Job(stoppedBy(outcome.Timeout, running), l)...),
@@ -265,7 +271,8 @@ func jobs(l Levers) []message {
 		note("a key spelled out", InputSlip(`\u0003`)...),
 		note("a job's state is not kept", StateNotKept(running, "/app")),
 		note("an empty list", JobList(nil)...),
-		{"no such job", UnknownJob("1234", []facts{running})},
+		{"no such job", UnknownJob("1234", []facts{running}, false)},
+		{"no such job, under keep_jobs", UnknownJob("1234", nil, true)},
 		{"no input to write to", NoInput(id, Levers{})},
 		{"a line too long for a terminal", LineTooLong(4095)},
 		note("a short write", ShortWrite(65536, 100_000)),

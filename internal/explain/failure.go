@@ -17,6 +17,8 @@ const (
 const (
 	BudgetSpent    = notStarted + "The session's time budget is spent. " + noMoreCalls
 	StillQueued    = notStarted + "Earlier calls of this session, which run one at a time, have not finished. Send it again."
+	HeldBack       = notStarted + "The call before this one has not finished, and still runs. Send this again, after that one has ended if it needs its work."
+	Stopping       = notStarted + "The shell tool is stopping. Send the call again, since a new one may take its place."
 	CancelledEarly = "Cancelled before it started; nothing ran."
 	UnknownSession = notStarted + "This session is closed or unknown. " + noMoreCalls
 )

@@ -15,21 +15,17 @@ func jobHandle(o outcome.Outcome, lifetime float64) string {
 }
 
 // started tells of a call whose command goes on as a job.
-func started(o outcome.Outcome, l Levers) []string {
+func started(o outcome.Outcome) []string {
 	switch o.Handback {
 	case outcome.AtStall:
 		return slices.Concat([]string{fmt.Sprintf("Not finished after %s, and not stopped: it goes on as job %s, for up to %s s.",
-			about(o.Duration), o.Job, exact(l.JobTime)) + shortBudget(o, l.JobTime)}, condition(o))
+			about(o.Duration), o.Job, exact(o.JobTime)) + shortBudget(o, o.JobTime)}, condition(o))
 	case outcome.AtAnswerTime:
-		lifetime := l.JobTime
-		if o.KeepsLimit {
-			lifetime = o.Limit.Seconds
-		}
-		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped. It goes on as " + jobHandle(o, lifetime)}, condition(o))
+		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped. It goes on as " + jobHandle(o, o.JobTime)}, condition(o))
 	case outcome.AtLimit:
 		return slices.Concat([]string{
 			fmt.Sprintf("Not finished after %s s (the %s), and not stopped.", exact(o.Limit.Seconds), limitName(o.Limit)),
-			"It goes on as " + jobHandle(o, l.JobTime),
+			"It goes on as " + jobHandle(o, o.JobTime),
 		}, condition(o))
 	}
 	return slices.Concat([]string{"Running as " + jobHandle(o, o.Limit.Seconds)}, condition(o))
@@ -38,7 +34,7 @@ func started(o outcome.Outcome, l Levers) []string {
 // condition says whether a running job is busy or what it waits for, and how its shell ended if it has.
 func condition(o outcome.Outcome) (notes []string) {
 	if o.ExitCode != nil || o.Signal != "" {
-		notes = append(notes, "Its shell has ended with "+status(o)+", and left processes running.")
+		notes = append(notes, "Its shell has ended with "+status(o)+", and left processes running. Their own status is not known yet.")
 	}
 	switch d := o.Diagnosis; {
 	case d.Verdict.Stuck():
@@ -81,7 +77,7 @@ func Job(o outcome.Outcome, l Levers) []string {
 	if o.Stopped() {
 		notes = append(notes, lastSeen(o)...)
 	} else {
-		notes = append(notes, corrections(o, l)...)
+		notes = slices.Concat(notes, corrections(o, l), hungUp(o))
 	}
 	if notes = slices.Concat(notes, stacks(o.Stacks), cleanUp(o), confinement(o, l)); o.KeepsLimit && o.Cause == outcome.Timeout || o.Cause == outcome.Resource {
 		notes = append(notes, nextMove(o, l)...)
@@ -94,6 +90,12 @@ func jobState(o outcome.Outcome) string {
 	case outcome.Running:
 		return "is still running" + after
 	case outcome.Exited:
+		switch {
+		case o.ExitCode == nil:
+			return "ended" + after + ". Its shell had exit code 0, and the status of what that left running could not be seen"
+		case o.OfChildren && *o.ExitCode != 0:
+			return fmt.Sprintf("ended with exit code %d%s, from a process that its shell left running", *o.ExitCode, after)
+		}
 		return fmt.Sprintf("ended with exit code %d%s", *o.ExitCode, after)
 	case outcome.Signalled:
 		return "was ended by " + o.Signal + after
@@ -113,7 +115,7 @@ func jobState(o outcome.Outcome) string {
 // JobList returns a line for each job that is running or unread, and a count of the others.
 func JobList(jobs []outcome.Outcome) (lines []string) {
 	if len(jobs) == 0 {
-		return []string{`There are no jobs. Start one by calling shell with "background": true.`}
+		return []string{"There are no jobs."}
 	}
 	for _, o := range jobs {
 		if !o.Read {
@@ -145,9 +147,13 @@ func JobNews(ended []outcome.Outcome, forgotten int) (notes []string) {
 	return notes
 }
 
-// UnknownJob lists the jobs that there are.
-func UnknownJob(id string, jobs []outcome.Outcome) string {
-	return "There is no job " + quoteCommand(id) + ".\n" + strings.Join(JobList(jobs), "\n")
+// UnknownJob lists the jobs that there are. kept means that jobs may outlive the helper that started them.
+func UnknownJob(id string, jobs []outcome.Outcome, kept bool) string {
+	text := "There is no job " + quoteCommand(id) + " in this session."
+	if kept {
+		text += " A job from before this tool restarted cannot be reached, but may still run. Look for its process before you run its command again."
+	}
+	return text + "\n" + strings.Join(JobList(jobs), "\n")
 }
 
 // WaitOver says that a wait ended at its own timeout.

@@ -13,33 +13,33 @@ import (
 )
 
 const (
-	// SIGKILL is repeated until killPatience has passed with nothing new to kill, or killLimit in all.
-	killPatience = time.Second
-	killLimit    = 5 * time.Second
+	// SIGKILL is repeated until KillPatience has passed with nothing new to kill, or KillLimit in all.
+	KillPatience = time.Second
+	KillLimit    = 5 * time.Second
 	// freezeRounds bounds the chase of a tree that forks while it is being stopped.
 	freezeRounds = 4
-	// stopPatience bounds the wait for SIGSTOP to take hold.
-	stopPatience = 250 * time.Millisecond
+	// StopPatience bounds the wait for SIGSTOP to take hold.
+	StopPatience = 250 * time.Millisecond
 	stopPoll     = 100 * time.Microsecond
 )
 
-// A target is a tree that is to be ended, by its keeper or by the helper in a dead keeper's place.
-type target struct {
-	scope *proc.Scope
-	// emptyWithin waits at most that long, and reports whether the tree is empty.
-	emptyWithin func(time.Duration) bool
-	// group returns the shell's process group while that is known to be ours, and otherwise 0.
-	group   func() int
-	outputs []int // the pipes that the helper reads
+// A Target is a tree that is to be ended, by its keeper or by the helper in a dead keeper's place.
+type Target struct {
+	Scope *proc.Scope
+	// EmptyWithin waits at most that long, and reports whether the tree is empty.
+	EmptyWithin func(time.Duration) bool
+	// Group returns the shell's process group while that is known to be ours, and otherwise 0.
+	Group   func() int
+	Outputs []int // the pipes that the helper reads
 }
 
-// end stops every process of the tree, in the steps that docs/adr/0002-keepers.md gives.
-func (t target) end(grace time.Duration) outcome.Ending {
-	frozen := t.freeze(stopPatience)
+// End stops every process of the tree, in the steps that docs/adr/0002-keepers.md gives.
+func (t Target) End(grace time.Duration) outcome.Ending {
+	frozen := t.Freeze(StopPatience)
 	var spared []proc.Process
 	for _, p := range frozen {
 		switch {
-		case p.IsFinalFilter(t.outputs):
+		case p.IsFinalFilter(t.Outputs):
 			spared = append(spared, p)
 		case isInteractiveShell(p):
 			p.Signal(unix.SIGHUP)
@@ -58,22 +58,22 @@ func (t target) end(grace time.Duration) outcome.Ending {
 		return ending
 	}
 	if ending.Forced, ending.Stuck = t.kill(); ending.Stuck {
-		ending.Survivors = proc.Named(t.scope.List(proc.MaxListed))
+		ending.Survivors = proc.Named(t.Scope.List(proc.MaxListed))
 	}
 	return ending
 }
 
 // signalUnseen signals the shell's process group, if the table may have hidden some of the tree.
-func (t target) signalUnseen(seen []proc.Process, sig unix.Signal) bool {
+func (t Target) signalUnseen(seen []proc.Process, sig unix.Signal) bool {
 	if len(seen) > 0 && !slices.ContainsFunc(seen, func(p proc.Process) bool { return p.Hidden }) {
 		return false
 	}
-	group := t.group()
+	group := t.Group()
 	return group > 1 && unix.Kill(-group, sig) == nil
 }
 
-// untracedGroup returns shell if its process group is all that can be known of a tree, and has members.
-func untracedGroup(shell int) int {
+// UntracedGroup returns shell if its process group is all that can be known of a tree, and has members.
+func UntracedGroup(shell int) int {
 	if shell > 1 && unix.Kill(-shell, 0) == nil && !proc.Readable() {
 		return shell
 	}
@@ -88,14 +88,14 @@ func isInteractiveShell(p proc.Process) bool {
 	return p.Ignores(unix.SIGTSTP) && slices.Contains(shells, p.Name)
 }
 
-// freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
-func (t target) freeze(patience time.Duration) []proc.Process {
+// Freeze stops the tree and returns it, parents first. A later round finds what was born during the one before.
+func (t Target) Freeze(patience time.Duration) []proc.Process {
 	deadline := time.Now().Add(patience)
 	var frozen []proc.Process
 	seen := map[proc.Identity]bool{}
 	for range freezeRounds {
 		before := len(frozen)
-		t.scope.Walk(func(p proc.Process) bool {
+		t.Scope.Walk(func(p proc.Process) bool {
 			if !seen[p.Identity] {
 				seen[p.Identity] = true
 				p.Signal(unix.SIGSTOP)
@@ -124,11 +124,11 @@ func awaitStop(procs []proc.Process, deadline time.Time) {
 }
 
 // kill reports whether it had to kill anything, and whether it gave up.
-func (t target) kill() (forced, stuck bool) {
+func (t Target) kill() (forced, stuck bool) {
 	start, progress := time.Now(), time.Now()
 	killed := map[proc.Identity]bool{}
-	for time.Since(progress) < killPatience && time.Since(start) < killLimit {
-		frozen := t.freeze(0)
+	for time.Since(progress) < KillPatience && time.Since(start) < KillLimit {
+		frozen := t.Freeze(0)
 		forced = t.signalUnseen(frozen, unix.SIGKILL) || forced
 		for _, p := range frozen {
 			if p.Signal(unix.SIGKILL) && !killed[p.Identity] {
@@ -139,7 +139,7 @@ func (t target) kill() (forced, stuck bool) {
 		if len(frozen) == 0 {
 			progress = time.Now()
 		}
-		if t.emptyWithin(time.Millisecond) {
+		if t.EmptyWithin(time.Millisecond) {
 			return forced, false
 		}
 	}

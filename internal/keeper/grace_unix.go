@@ -21,9 +21,9 @@ const (
 type followUp func()
 
 // awaitGrace reports whether the tree emptied within grace.
-func (t target) awaitGrace(grace time.Duration, followUps ...followUp) bool {
+func (t Target) awaitGrace(grace time.Duration, followUps ...followUp) bool {
 	deadline := time.Now().Add(grace)
-	for !t.emptyWithin(min(checkEvery, time.Until(deadline))) {
+	for !t.EmptyWithin(min(checkEvery, time.Until(deadline))) {
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -55,7 +55,7 @@ func termAfterExec(frozen []proc.Process) followUp {
 }
 
 // termAfterFlush sends SIGTERM to the spared filters that outlast their input, as tail -f does.
-func (t target) termAfterFlush(spared []proc.Process, grace time.Duration) followUp {
+func (t Target) termAfterFlush(spared []proc.Process, grace time.Duration) followUp {
 	lastFed := time.Now()
 	mayFeed := func(p proc.Process) bool {
 		return !slices.ContainsFunc(spared, func(filter proc.Process) bool { return filter.Identity == p.Identity })
@@ -63,7 +63,7 @@ func (t target) termAfterFlush(spared []proc.Process, grace time.Duration) follo
 	return func() {
 		switch {
 		case len(spared) == 0:
-		case slices.ContainsFunc(t.scope.List(len(spared)+1), mayFeed):
+		case slices.ContainsFunc(t.Scope.List(len(spared)+1), mayFeed):
 			lastFed = time.Now()
 		case time.Since(lastFed) > min(flushTime, grace/2):
 			for _, p := range spared {

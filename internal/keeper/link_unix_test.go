@@ -11,11 +11,11 @@ import (
 )
 
 // FuzzReports feeds the helper's end of a link what a confined command could forge. Reading must
-// end in an error, with no panic, and leave none of the descriptors that came along open.
+// End in an error, with no panic, and leave none of the descriptors that came along open.
 func FuzzReports(f *testing.F) {
 	var seed bytes.Buffer
 	encoder := gob.NewEncoder(&seed)
-	for _, r := range []report{{Kind: reportReady}, {Kind: reportStarted, Shell: 1}, {Kind: reportEmpty}} {
+	for _, r := range []Report{{Kind: ReportReady}, {Kind: ReportStarted, Shell: 1}, {Kind: ReportEmpty}} {
 		_ = encoder.Encode(r)
 	}
 	f.Add(seed.Bytes())
@@ -27,14 +27,14 @@ func FuzzReports(f *testing.F) {
 			t.Fatal("cannot make a socket and a pipe")
 		}
 		defer unix.Close(pipe[0])
-		l, err := newLink(ends[0])
+		l, err := NewLink(ends[0])
 		if err != nil {
 			t.Fatal(err)
 		}
 		_, _ = unix.SendmsgN(ends[1], forged, unix.UnixRights(pipe[1]), nil, unix.MSG_DONTWAIT)
-		closeAll([]int{ends[1], pipe[1]})
+		CloseAll([]int{ends[1], pipe[1]})
 		for reads := 0; err == nil; reads++ {
-			if _, err = l.receiveReport(); reads > len(forged) {
+			if _, err = l.ReceiveReport(); reads > len(forged) {
 				t.Fatal("there are more reports than bytes")
 			}
 		}

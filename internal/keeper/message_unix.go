@@ -10,60 +10,67 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-// An order goes from the helper to a keeper. docs/contributing.md draws the sequence.
-type order struct {
-	Kind     orderKind
-	Start    startOrder    // for orderStart
-	Hurry    bool          // for orderEnd
-	Lifetime time.Duration // for orderLeave
+// An Order goes from the helper to a keeper. docs/contributing.md draws the sequence.
+type Order struct {
+	Kind     OrderKind
+	Start    StartOrder    // for OrderStart
+	Hurry    bool          // for OrderEnd
+	Lifetime time.Duration // for OrderLeave
 }
 
-type orderKind int
+// An OrderKind says what a keeper must do.
+type OrderKind int
 
+// The orders.
 const (
-	// orderStart carries the command's stdin, stdout, stderr and script, and then the read ends of its output.
-	orderStart orderKind = iota + 1
-	// orderEnd is ignored by a keeper whose tree has just emptied by itself.
-	orderEnd
-	// orderLeave tells a keeper to go on with its tree alone. It may carry the write end of the command's input.
-	orderLeave
-	// orderRetire tells an idle keeper to exit.
-	orderRetire
+	// OrderStart carries the command's stdin, stdout, stderr and script, and then the read ends of its output.
+	OrderStart OrderKind = iota + 1
+	// OrderEnd is ignored by a keeper whose tree has just emptied by itself.
+	OrderEnd
+	// OrderLeave tells a keeper to go on with its tree alone. It may carry the write end of the command's input.
+	OrderLeave
+	// OrderRetire tells an idle keeper to exit.
+	OrderRetire
 )
 
-type startOrder struct {
+// A StartOrder is a shell to start.
+type StartOrder struct {
 	Path, Dir  string
 	Argv, Env  []string
 	SameEnv    bool // in place of Env, which is that of this keeper's last command
 	ScriptFD   int
-	HoldScript bool // the shell will open its script again, at the keeper's heldScriptFD
+	HoldScript bool // the shell will open its script again, at the keeper's HeldScriptFD
 	TTY        bool
 	Grace      time.Duration
 	Scratch    string // the folder to remove if the helper dies
 }
 
-// A report goes from a keeper to the helper.
-type report struct {
-	Kind    reportKind
-	Shell   int                // its pid, for reportStarted
-	Failure outcome.StartError // for reportFailed
-	Exit    shellExit          // for reportExited and reportEmpty
-	Ending  outcome.Ending     // for reportEmpty
+// A Report goes from a keeper to the helper.
+type Report struct {
+	Kind    ReportKind
+	Shell   int                // its pid, for ReportStarted
+	Failure outcome.StartError // for ReportFailed
+	Exit    shellExit          // for ReportExited and ReportEmpty
+	// ChildFailure, for ReportEmpty, is the first exit code other than 0 among the children that the shell left.
+	ChildFailure int
+	Ending       outcome.Ending // for ReportEmpty
 }
 
-type reportKind int
+// A ReportKind says what has happened.
+type ReportKind int
 
+// The reports.
 const (
-	// reportReady is a new keeper's first message.
-	reportReady reportKind = iota + 1
-	// reportStarted or reportFailed answers orderStart.
-	reportStarted
-	reportFailed
-	// reportExited says that the shell has exited and left children.
-	reportExited
-	// reportEmpty is the last message about a tree, unless reportLeft has answered orderLeave.
-	reportEmpty
-	reportLeft
+	// ReportReady is a new keeper's first message.
+	ReportReady ReportKind = iota + 1
+	// ReportStarted or ReportFailed answers OrderStart.
+	ReportStarted
+	ReportFailed
+	// ReportExited says that the shell has exited and left children.
+	ReportExited
+	// ReportEmpty is the last message about a tree, unless ReportLeft has answered OrderLeave.
+	ReportEmpty
+	ReportLeft
 )
 
 // A shellExit is not Known while the shell runs, or if it could not be killed.

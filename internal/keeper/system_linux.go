@@ -13,11 +13,7 @@ import (
 	"shellhelper/internal/proc"
 )
 
-const (
-	getTermios      = unix.TCGETS
-	maxTerminalLine = 4095 // See termios(3).
-	selfLink        = "/proc/self/exe"
-)
+const selfLink = "/proc/self/exe"
 
 // ownProgram returns a path at which a child of ours finds this program.
 func ownProgram() (string, error) {
@@ -42,14 +38,14 @@ func ownProgram() (string, error) {
 	return os.Executable()
 }
 
-// becomeSubreaper makes this process the parent of its orphaned descendants.
-func becomeSubreaper() bool {
+// BecomeSubreaper makes this process the parent of its orphaned descendants.
+func BecomeSubreaper() bool {
 	return os.Getenv(proc.PortableSwitch) == "" && unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) == nil
 }
 
 // A process takes its first thread's name, and only init is sure to run on that thread.
 func init() {
-	if name := os.Args[0]; name == processName || name == spawnerName {
+	if name := os.Args[0]; name == processName || name == SpawnerName {
 		text, _ := unix.BytePtrFromString(name)
 		if _, _, errno := unix.RawSyscall(unix.SYS_PRCTL, unix.PR_SET_NAME, uintptr(unsafe.Pointer(text)), 0); errno != 0 {
 			_ = os.WriteFile("/proc/self/comm", []byte(name), 0) // Our own sandbox denies this way, and others deny the first.
@@ -76,23 +72,4 @@ func withSignalsUnblocked(spawn func()) {
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &none, &old)
 	spawn()
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &old, nil)
-}
-
-// memoryFile returns a file that takes no room on a disk.
-func memoryFile() (*os.File, error) {
-	fd, err := unix.MemfdCreate("shellhelper", unix.MFD_CLOEXEC)
-	if err != nil {
-		return nil, err
-	}
-	return os.NewFile(uintptr(fd), "script"), nil
-}
-
-// pipe polls only our end. With os.Pipe, the command's end would be set up for that too, and undone again.
-func pipe(ours int) (r, w *os.File, err error) {
-	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
-		return nil, nil, os.NewSyscallError("pipe2", err)
-	}
-	_, _ = unix.FcntlInt(uintptr(ends[ours]), unix.F_SETFL, unix.O_NONBLOCK)
-	return os.NewFile(uintptr(ends[readEnd]), "pipe"), os.NewFile(uintptr(ends[writeEnd]), "pipe"), nil
 }

@@ -7,9 +7,9 @@ import (
 	"sync"
 )
 
-// reserveThreads leaves the Go runtime with count idle threads, which it never gives back. It
+// ReserveThreads leaves the Go runtime with count idle threads, which it never gives back. It
 // would crash if it needed a new one after commands had used up the limit on processes.
-func reserveThreads(count int) {
+func ReserveThreads(count int) {
 	var locked, unlocked sync.WaitGroup
 	locked.Add(count)
 	for range count {

@@ -53,6 +53,9 @@ type Outcome struct {
 	PowerShell    bool // advice must be in that language
 	Cause         Cause
 	ExitCode      *int
+	OfChildren    bool // its shell succeeded, and ExitCode is that of the children that it left; nil if their end was not seen
+	Late          bool // an earlier reply answered its call while its shell ran
+	Bug           any  // the reason of a panic that ended it
 	Signal        string
 	LikelySignal  string   // for an exit code of 128+n
 	Stages        []int    // the statuses of its last pipeline, where they are known
@@ -63,6 +66,7 @@ type Outcome struct {
 	Silent        float64 // how long it had printed nothing when it was stopped
 	Limit         Limit
 	Handback      Handback // why a call in the foreground is answered while its shell runs
+	JobTime       float64  // how long what outlives its call may live
 	KeepsLimit    bool     // its call was answered early, and Limit is still the call's own
 	IdleLimit     float64  // 0 is off
 	BudgetLeft    float64  // 0 without a budget
@@ -95,6 +99,7 @@ const (
 // An Ending says what it took to end a tree. It is zero for one that ended by itself.
 type Ending struct {
 	Killed     []Process // by pid and name
+	HungUp     []Process // the children that its terminal's hang-up ended
 	Forced     bool      // SIGKILL was needed
 	Terminated bool      // Ctrl-C was not enough, on a system that has no signals
 	Stuck      bool      // the tree was not seen to be empty, even after SIGKILL
@@ -108,4 +113,7 @@ func (o Outcome) Stopped() bool {
 }
 
 // Succeeded reports whether the command exited with 0.
-func (o Outcome) Succeeded() bool { return o.Cause == Exited && *o.ExitCode == 0 }
+func (o Outcome) Succeeded() bool { return o.Cause == Exited && o.ExitCode != nil && *o.ExitCode == 0 }
+
+// ShellExited reports whether the command's shell is gone, though its children may go on.
+func (o Outcome) ShellExited() bool { return o.Cause != Running || o.ExitCode != nil || o.Signal != "" }

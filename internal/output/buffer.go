@@ -1,5 +1,3 @@
-// Package output keeps the head and tail of a command's output in bounded memory. It saves a cut
-// stream to a file, and has its digest made as the output comes.
 package output
 
 import (

@@ -39,7 +39,7 @@ func (sp *spill) write(p []byte) {
 	sp.lastWrite = sp.store.later(cap(data), func() {
 		defer release()
 		if first {
-			sp.file, _ = sp.store.create("output-*")
+			sp.file, _ = sp.store.folder.CreateNow("output-*")
 		}
 		if sp.file == nil {
 			return

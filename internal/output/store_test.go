@@ -12,9 +12,9 @@ import (
 
 func files(store *Store) (names []string, size int64) {
 	store.disk.Flush(time.Minute)
-	entries, _ := os.ReadDir(store.Dir())
+	entries, _ := os.ReadDir(store.folder.Dir())
 	for _, entry := range entries {
-		names, size = append(names, store.Dir()+"/"+entry.Name()), size+must(entry.Info()).Size()
+		names, size = append(names, store.folder.Dir()+"/"+entry.Name()), size+must(entry.Info()).Size()
 	}
 	return names, size
 }
@@ -23,14 +23,14 @@ func TestFilesArePrivateAndGoWithTheStore(t *testing.T) {
 	store := newStore(t, 100)
 	p := newPipe(t, 4, store)
 	p.print("fits").Take()
-	if _, err := os.Stat(store.Dir()); err == nil {
+	if _, err := os.Stat(store.folder.Dir()); err == nil {
 		t.Error("the folder was made with nothing to save")
 	}
 	name := p.print("too long").Take().File
-	if dir, file := must(os.Stat(store.Dir())).Mode().Perm(), must(os.Stat(name)).Mode(); dir != 0o700 || file != 0o600 {
+	if dir, file := must(os.Stat(store.folder.Dir())).Mode().Perm(), must(os.Stat(name)).Mode(); dir != 0o700 || file != 0o600 {
 		t.Errorf("the modes are %v and %v", dir, file)
 	}
-	store.Close()
+	store.folder.Close()
 	if left := must(os.ReadDir(os.TempDir())); len(left) > 0 {
 		t.Errorf("%v is left", left)
 	}
@@ -81,7 +81,7 @@ func TestStalledDiskEndsTheFileAndNothingElse(t *testing.T) {
 	if k := flood.Take(); ends(k) != (outcome.Stream{Head: "xx", Tail: "xx", Bytes: 32 << 20, Dropped: 32<<20 - 4, FileLost: true}) {
 		t.Errorf("got %+v", k)
 	}
-	if _, err := store.Create("state-*"); err == nil || !strings.HasSuffix(seen, "89") || store.disk.Size() > 1<<20 {
+	if _, err := store.folder.Create("state-*"); err == nil || !strings.HasSuffix(seen, "89") || store.disk.Size() > 1<<20 {
 		t.Errorf("Create gives %v, Peek gives %q, and %d bytes wait", err, seen, store.disk.Size())
 	}
 	close(thaw)
@@ -94,15 +94,15 @@ func TestStalledDiskEndsTheFileAndNothingElse(t *testing.T) {
 func TestLostFileCostsNothingElse(t *testing.T) {
 	for name, mishap := range map[string]func(*pipe, *Store){
 		"it cannot be created": func(p *pipe, store *Store) {
-			_ = os.WriteFile(store.Dir(), nil, 0o600)
+			_ = os.WriteFile(store.folder.Dir(), nil, 0o600)
 			p.print("01234")
-			store.Close()
+			store.folder.Close()
 		},
 		"a write fails": func(p *pipe, store *Store) {
 			sp := p.print("01234").buffer.spill
 			store.later(0, func() { _ = sp.file.Close() })
 		},
-		"the command removes it": func(p *pipe, store *Store) { p.print("01234"); store.Close() },
+		"the command removes it": func(p *pipe, store *Store) { p.print("01234"); store.folder.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
 			store := newStore(t, 100)

@@ -23,9 +23,10 @@ var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 
 // A Stream drains one of a command's outputs for as long as anything writes to it.
 type Stream struct {
-	conn   syscall.RawConn // nil for an output that does not exist
-	onData func([]byte)
-	store  *Store
+	conn     syscall.RawConn // nil for an output that does not exist
+	onData   func([]byte)
+	panicked func(reason any)
+	store    *Store
 
 	mu      sync.Mutex // guards the rest, and orders reads; never held while waiting for the disk
 	buffer  buffer
@@ -45,11 +46,11 @@ type Masking struct {
 }
 
 // Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
-// limit bytes, and shows each piece to onData, which must not keep it.
-func Drain(file *os.File, limit int, store *Store, m Masking, onData func([]byte)) *Stream {
-	s := &Stream{onData: onData, store: store, buffer: buffer{limit: limit, store: store}, filter: secret.NewFilter(m.Secrets)}
+// limit bytes, and shows each piece to onData, which must not keep it. A panic ends the stream, and goes to panicked.
+func Drain(file *os.File, limit int, store *Store, m Masking, onData func([]byte), panicked func(reason any)) *Stream {
+	s := &Stream{onData: onData, panicked: panicked, store: store, buffer: buffer{limit: limit, store: store}, filter: secret.NewFilter(m.Secrets)}
 	if s.filter != nil && m.KeepRaw {
-		s.raw = &buffer{limit: limit, store: NewStore(0)}
+		s.raw = &buffer{limit: limit, store: NewStore(store.folder, 0)}
 	}
 	if s.conn = rawConn(file); s.conn != nil {
 		go func() { _ = s.conn.Read(s.readAvailable) }()
@@ -98,6 +99,12 @@ func (s *Stream) read(fd uintptr) int {
 }
 
 func (s *Stream) accept(data []byte) {
+	defer func() {
+		if reason := recover(); reason != nil {
+			s.ended = true
+			s.panicked(reason)
+		}
+	}()
 	switch {
 	case s.divert != nil:
 		_, _ = s.divert.Write(data)

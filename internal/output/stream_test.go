@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/scratch"
 )
 
 func must[T any](value T, err error) T {
@@ -19,7 +20,7 @@ func must[T any](value T, err error) T {
 
 func newStore(t *testing.T, perFile int64) *Store {
 	t.Setenv("TMPDIR", t.TempDir())
-	return NewStore(perFile)
+	return NewStore(scratch.New(), perFile)
 }
 
 // A pipe is a command's output and the Stream that drains it.
@@ -36,7 +37,7 @@ func newPipe(t *testing.T, limit int, store *Store) *pipe {
 	}
 	t.Cleanup(func() { _, _ = r.Close(), w.Close() })
 	p := &pipe{w: w}
-	p.Stream = Drain(r, limit, store, Masking{}, func(data []byte) { p.shown.Write(data) })
+	p.Stream = Drain(r, limit, store, Masking{}, func(data []byte) { p.shown.Write(data) }, nil)
 	return p
 }
 
@@ -174,7 +175,7 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	s := Drain(r, 1000, newStore(t, 5000), Masking{}, func([]byte) {})
+	s := Drain(r, 1000, newStore(t, 5000), Masking{}, func([]byte) {}, nil)
 	for range 100_000 { // far more than a pipe holds, so this ends only if the Stream reads unasked
 		must(w.WriteString("0123456789"))
 	}
@@ -186,7 +187,7 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 }
 
 func TestAbsentOutputIsEmpty(t *testing.T) {
-	s := Drain(nil, 10, newStore(t, 10), Masking{}, nil)
+	s := Drain(nil, 10, newStore(t, 10), Masking{}, nil, nil)
 	s.Flush(true)
 	if k := s.Take(); k != (outcome.Stream{}) {
 		t.Errorf("got %+v", k)

@@ -15,10 +15,3 @@ func rawConn(file *os.File) syscall.RawConn {
 
 // readNow fails with EAGAIN where it would have to wait.
 func readNow(fd uintptr, p []byte) (int, error) { return syscall.Read(int(fd), p) }
-
-// A folder needs no state here, since keepers remove that of a killed helper.
-type folder struct{}
-
-func (folder) make(dir string) { _ = os.Mkdir(dir, 0o700) }
-
-func (folder) remove(dir string) { _ = RemoveFolder(dir) }

@@ -2,16 +2,12 @@ package output
 
 import (
 	"errors"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"runtime"
 	"syscall"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
-
-	"shellhelper/internal/platform"
 )
 
 var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
@@ -63,41 +59,4 @@ func readNow(fd uintptr, p []byte) (int, error) {
 		err = windows.GetOverlappedResult(handle, request, &n, true)
 	}
 	return int(n), err
-}
-
-// ownerFile names a file that a living helper holds open, so that it cannot be removed.
-const ownerFile = "owner"
-
-// A folder outlives a helper that is killed, since no keeper is left. The next helper removes it.
-type folder struct{ owner *os.File }
-
-func (f *folder) make(dir string) {
-	if private, err := platform.Private(); err == nil {
-		_ = windows.CreateDirectory(windows.StringToUTF16Ptr(dir), private)
-	}
-	if f.owner == nil {
-		f.owner, _ = os.Create(filepath.Join(dir, ownerFile))
-		go removeAbandoned(filepath.Dir(dir))
-	}
-}
-
-func (f *folder) remove(dir string) {
-	_ = f.owner.Close()
-	removeFolder(dir)
-}
-
-func removeAbandoned(temp string) {
-	owners, _ := fs.Glob(os.DirFS(temp), "shellhelper-????????????/"+ownerFile)
-	for _, owner := range owners {
-		if owner = filepath.Join(temp, owner); os.Remove(owner) == nil {
-			removeFolder(filepath.Dir(owner))
-		}
-	}
-}
-
-// removeFolder leaves the folder to a later helper if some program has one of its files open.
-func removeFolder(dir string) {
-	if RemoveFolder(dir) != nil {
-		_ = os.WriteFile(filepath.Join(dir, ownerFile), nil, 0o600)
-	}
 }

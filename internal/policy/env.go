@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -26,10 +25,10 @@ const (
 	// merge takes its prepared message and an empty message aborts. The command may have written its
 	// choice to a config file, where it looks like the person's, so a rebase says that it was passed over.
 	gitEditor = `f() { for e in "$VISUAL" "$EDITOR"; do [ "${e:-false}" = false ] || { eval "$e \"\$@\""; return; }; done; ` +
-		`%scase $1 in *-todo) GIT_CONFIG_PARAMETERS= git config --get-regexp "^(core|sequence)[.]editor$" >/dev/null && ` +
+		onScreen + `case $1 in *-todo) GIT_CONFIG_PARAMETERS= git config --get-regexp "^(core|sequence)[.]editor$" >/dev/null && ` +
 		`echo "shellhelper: the configured editor was not run, so the todo list is unchanged. Set GIT_SEQUENCE_EDITOR to edit it." >&2;; ` +
 		`esac; true; }; f`
-	// onScreen goes into gitEditor where a terminal can have a screen, on which a model can drive an editor.
+	// onScreen opens an editor on an xterm, where a model can drive it.
 	onScreen = `if [ -t 0 ] && [ "$TERM" = xterm ] && e=$(command -v vim || command -v vi); then "$e" "$@"; return; fi; `
 	// gitSequenceEditor does what git does when no sequence.editor is set.
 	gitSequenceEditor = `f() { eval "$(git var GIT_EDITOR) \"\$@\""; }; f`
@@ -37,13 +36,7 @@ const (
 
 // gitEditors goes in GIT_CONFIG_PARAMETERS, to which git -c appends. So it beats config files and
 // loses to the command. GIT_CONFIG_COUNT would need git 2.31, and be lost when a command set its own.
-func (s *Settings) gitEditors() string {
-	fallback := ""
-	if s.Terminal == "xterm" {
-		fallback = onScreen
-	}
-	return "'core.editor=" + fmt.Sprintf(gitEditor, fallback) + "' 'sequence.editor=" + gitSequenceEditor + "'"
-}
+const gitEditors = "'core.editor=" + gitEditor + "' 'sequence.editor=" + gitSequenceEditor + "'"
 
 // Environment returns the variables that commands get, given those that the helper inherited.
 func (s *Settings) Environment(inherited []string) map[string]string {
@@ -62,8 +55,8 @@ func (s *Settings) Environment(inherited []string) map[string]string {
 	if s.StackDumps {
 		env["PYTHONFAULTHANDLER"] = "1"
 	}
-	if earlier, editors := env["GIT_CONFIG_PARAMETERS"], s.gitEditors(); !strings.HasSuffix(earlier, editors) {
-		env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(earlier + " " + editors)
+	if earlier := env["GIT_CONFIG_PARAMETERS"]; !strings.HasSuffix(earlier, gitEditors) {
+		env["GIT_CONFIG_PARAMETERS"] = strings.TrimSpace(earlier + " " + gitEditors)
 	}
 	return env
 }

@@ -83,13 +83,13 @@ func (s *Settings) conflict() error {
 		found bool
 		text  string
 	}{
-		{s.OnTimeout == "background" && !s.Jobs, `on_timeout = "background" with jobs = false: it must be "kill"`},
+		{s.OnTimeout == BackgroundOnTimeout && !s.Jobs, `on_timeout = "background" with jobs = false: it must be "kill"`},
 		{s.AnswerWithin > 0 && !s.Jobs, "answer_within with jobs = false: the answer is a job"},
-		{s.AuditFailure == "refuse" && s.AuditLog == "", `audit_failure = "refuse" without an audit_log`},
-		{s.Network != "all" && s.Sandbox == "off", "network = " + Show(s.Network) + " without a sandbox"},
-		{!slices.Equal(s.Writable, defaults.Writable) && s.Sandbox == "off", "writable without a sandbox: nothing would enforce it"},
-		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == "off", "hidden without a sandbox: nothing would enforce it"},
-		{s.Network == "loopback" && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
+		{s.AuditFailure == RefuseUnlogged && s.AuditLog == "", `audit_failure = "refuse" without an audit_log`},
+		{s.Network != AllNetwork && s.Sandbox == NoSandbox, "network = " + Show(string(s.Network)) + " without a sandbox"},
+		{!slices.Equal(s.Writable, defaults.Writable) && s.Sandbox == NoSandbox, "writable without a sandbox: nothing would enforce it"},
+		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == NoSandbox, "hidden without a sandbox: nothing would enforce it"},
+		{s.Network == LoopbackNetwork && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
 	} {
 		if c.found {
 			return errors.New("cannot use " + c.text)

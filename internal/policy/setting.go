@@ -130,22 +130,20 @@ func toggle(field *bool, initial bool) *Setting {
 	return s
 }
 
-// choice takes an option in any letter case, and stores it as it is spelled here. others must not be empty.
-func choice(field *string, initial string, others ...string) *Setting {
-	options := append([]string{initial}, others...)
-	accepts := Show(initial)
-	for _, option := range others[:len(others)-1] {
-		accepts += ", " + Show(option)
+// choice takes an option in any letter case, and stores it as it is spelled here. The first is the default.
+func choice[T ~string](field *T, options ...T) *Setting {
+	var words []string
+	for _, option := range options {
+		words = append(words, Show(string(option)))
 	}
-	return define(field, initial, accepts+" or "+Show(others[len(others)-1]), func(value any) (string, bool) {
+	last := len(words) - 1
+	s := define(field, options[0], strings.Join(words[:last], ", ")+" or "+words[last], func(value any) (T, bool) {
 		text, isText := value.(string)
-		for _, option := range options {
-			if isText && strings.EqualFold(text, option) {
-				return option, true
-			}
-		}
-		return "", false
+		i := slices.IndexFunc(options, func(option T) bool { return strings.EqualFold(text, string(option)) })
+		return options[max(0, i)], isText && i >= 0
 	})
+	s.Value = func() any { return string(*field) }
+	return s
 }
 
 func program(field *string, initial string) *Setting {

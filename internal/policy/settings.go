@@ -18,42 +18,27 @@ const MaxOutput = 1 << 28
 
 // Settings are the values in force. Times are seconds.
 type Settings struct {
-	DefaultTimeout, MaxTimeout, IdleTimeout, KillGrace, MaxJobTime float64
-	MaxOutput, MaxSpill, MaxConcurrent                             int
-	OverMax, ArgsMode, UnknownArguments, OnTimeout                 string
-	Shell, AuditLog, TranscriptDir                                 string
-	AllowUnlimited, MergeStreams, Jobs, StopOnEOF                  bool
-	Sandbox, Network, AuditFailure                                 string
-	Writable, Hidden, Redact                                       []string
-	MaxMemory, MaxProcesses                                        int
-	Approve                                                        bool
-	AnswerWithin                                                   float64
-	KeepJobs                                                       bool
-	Persistent                                                     bool
-	KeepState, InitScript                                          string
-	Terminal                                                       string
-	Preset, OnStall                                                string
-	StallTime                                                      float64
-	StackDumps                                                     bool
-	EnvDeny, EnvAllow                                              []string
+	DefaultTimeout, MaxTimeout, IdleTimeout, KillGrace, MaxJobTime, StallTime, AnswerWithin  float64
+	MaxOutput, MaxSpill, MaxConcurrent, MaxMemory, MaxProcesses                              int
+	Preset, Shell, InitScript, AuditLog, TranscriptDir                                       string
+	AllowUnlimited, MergeStreams, Jobs, StopOnEOF, Approve, KeepJobs, Persistent, StackDumps bool
+	EnvDeny, EnvAllow, Writable, Hidden, Redact                                              []string
+
+	OverMax          OverMax
+	ArgsMode         ArgsMode
+	UnknownArguments UnknownArguments
+	OnTimeout        OnTimeout
+	OnStall          OnStall
+	KeepState        KeepState
+	Terminal         Terminal
+	AuditFailure     AuditFailure
+	Sandbox          Sandbox
+	Network          Network
 
 	Config string // the file that settings were read from, or ""
 
 	// All describes each of the above, in the order in which they are documented.
 	All []*Setting
-}
-
-var providerKeys = []string{
-	"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "AZURE_OPENAI_API_KEY",
-	"CEREBRAS_API_KEY", "CO_API_KEY", "COHERE_API_KEY", "DASHSCOPE_API_KEY", "DEEPSEEK_API_KEY", "FIREWORKS_API_KEY",
-	"GEMINI_API_KEY", "GOOGLE_API_KEY", "GROQ_API_KEY", "MISTRAL_API_KEY", "MOONSHOT_API_KEY", "OPENAI_ADMIN_KEY",
-	"OPENAI_API_KEY", "OPENROUTER_API_KEY", "PERPLEXITY_API_KEY", "TOGETHER_API_KEY", "XAI_API_KEY",
-}
-
-var credentials = []string{
-	"~/.ssh", "~/.gnupg", "~/.aws", "~/.azure", "~/.kube", "~/.netrc", "~/.git-credentials", "~/.pypirc", "~/.vault-token",
-	"~/.password-store", "~/.docker/config.json", "~/.config/gcloud", "~/.config/gh", "~/.local/share/keyrings",
-	"~/.cargo/credentials", "~/.cargo/credentials.toml", "~/.claude/.credentials.json", "~/.codex/auth.json",
 }
 
 // Defaults is the one definition of the settings. Flags, file keys and Python keywords all come from it.
@@ -66,7 +51,7 @@ func Defaults() *Settings {
 			named("default_timeout", "The limit for a call that asks for none. 0 is no limit. Never cut to the ceiling."),
 		seconds(&s.MaxTimeout, 1800, 1, 86400).
 			named("max_timeout", "The ceiling on what a call or a session may ask for."),
-		choice(&s.OverMax, "refuse", "clamp").
+		choice(&s.OverMax, RefuseOverMax, ClampOverMax).
 			named("over_max", "What happens to a call that asks for more than the ceiling."),
 		toggle(&s.AllowUnlimited, false).
 			named("allow_unlimited", "Let a call's timeout of 0 mean no limit."),
@@ -80,11 +65,11 @@ func Defaults() *Settings {
 			named("init_script", "A file that is sourced once. Every command starts from the state that it leaves."),
 		toggle(&s.Persistent, false).
 			named("persistent", "Let the calls that name no session share a shell's state, and run in order."),
-		choice(&s.KeepState, "exported", "all").
+		choice(&s.KeepState, KeepExported, KeepAll).
 			named("keep_state", "What a persistent session carries besides its folder."),
-		choice(&s.ArgsMode, "quoted", "verbatim").
+		choice(&s.ArgsMode, QuotedArgs, VerbatimArgs).
 			named("args_mode", "Whether each of args is one literal word, or they are joined with spaces."),
-		choice(&s.UnknownArguments, "refuse", "ignore").
+		choice(&s.UnknownArguments, RefuseUnknown, IgnoreUnknown).
 			named("unknown_arguments", "What happens to a key that the tool does not have. An ignored key is named in the text."),
 		count(&s.MaxOutput, 32768, 1, MaxOutput).
 			named("max_output", "Bytes kept per stream, half from its head and half from its tail."),
@@ -102,9 +87,9 @@ func Defaults() *Settings {
 			named("jobs", "Offer background, tty and the shell_job tool."),
 		seconds(&s.MaxJobTime, 14400, 0.001, year).
 			named("max_job_time", "How long a job, or a child left running, may live."),
-		choice(&s.OnTimeout, "kill", "background").
+		choice(&s.OnTimeout, KillOnTimeout, BackgroundOnTimeout).
 			named("on_timeout", "Whether a command that reaches its deadline is ended or becomes a job."),
-		choice(&s.OnStall, "wait", "background").
+		choice(&s.OnStall, WaitOnStall, BackgroundOnStall).
 			named("on_stall", "Whether a command that is stuck is waited for or handed back alive, as a job."),
 		seconds(&s.StallTime, 10, 0.1, year).
 			named("stall_time", "How long a command must be stuck to be handed back. A prompt counts at once."),
@@ -114,21 +99,21 @@ func Defaults() *Settings {
 			named("keep_jobs", "At a clean close, let jobs and children left running go on until max_job_time."),
 		toggle(&s.StackDumps, false).
 			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is, before it is ended."),
-		choice(&s.Terminal, "dumb", "xterm").
+		choice(&s.Terminal, Dumb, Xterm).
 			named("terminal", "What tty offers. An xterm has a screen, an Enter key, and writes that wait for their answer."),
 		file(&s.AuditLog, "").
 			named("audit_log", "A JSON Lines file that records every command."),
-		choice(&s.AuditFailure, "continue", "refuse").
+		choice(&s.AuditFailure, RunUnlogged, RefuseUnlogged).
 			named("audit_failure", "Whether a command runs when its line of the audit log cannot be written."),
 		strictPatterns(&s.Redact).
 			named("redact", "Variables whose values are masked in output and in the log."),
-		choice(&s.Sandbox, "off", "workspace", "read-only").
+		choice(&s.Sandbox, NoSandbox, Workspace, ReadOnly).
 			named("sandbox", "Where commands may write: anywhere, under writable, or only to a temporary folder."),
 		paths(&s.Writable, ".", "/tmp").
 			named("writable", "The folders that a workspace sandbox may write to."),
 		paths(&s.Hidden, credentials...).
 			named("hidden", "The paths that cannot be read in a sandbox."),
-		choice(&s.Network, "all", "loopback", "none").
+		choice(&s.Network, AllNetwork, LoopbackNetwork, NoNetwork).
 			named("network", "What commands in a sandbox can reach."),
 		count(&s.MaxMemory, 0, 0, 1<<50).
 			named("max_memory", "End a command whose processes together use more bytes than this. 0 is off."),

@@ -81,7 +81,7 @@ func TestPresetChangesOnlyDefaults(t *testing.T) {
 		}
 	}
 	s = Defaults()
-	if err := s.load("", "", map[string]any{"preset": "coding", "on_stall": "wait"}); err != nil || s.OnStall != "wait" || !s.StackDumps {
+	if err := s.load("", "", map[string]any{"preset": "coding", "on_stall": "wait"}); err != nil || s.OnStall != WaitOnStall || !s.StackDumps {
 		t.Errorf("on_stall is %q and stack_dumps %v, with the error %v", s.OnStall, s.StackDumps, err)
 	}
 }

@@ -8,69 +8,65 @@ import (
 	"strings"
 	"time"
 
-	"shellhelper/internal/keeper"
-	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
 	"shellhelper/internal/screen"
+	"shellhelper/internal/tree"
+	"shellhelper/internal/watch"
 )
 
-const (
-	// answerPause is the silence after which a job is taken to have answered a write.
-	answerPause = 200 * time.Millisecond
-	// unseenLooks is how many looks in a row must fail to show what a silent job waits for.
-	unseenLooks = 2
-	// escapePause is longer than vim waits, by default, for the rest of a key that starts with Escape.
-	escapePause = 150 * time.Millisecond
-)
+// escapePause is longer than vim waits, by default, for the rest of a key that starts with Escape.
+const escapePause = 150 * time.Millisecond
 
 // ErrNoInput means that Write wrote nothing, and that no later one will.
 var ErrNoInput = errors.New("the command has ended or has no open input")
 
-// InputMode says how the command's terminal takes input at this moment.
-func (r *Run) InputMode() keeper.InputMode { return r.tree.InputMode() }
-
-// Input is what one write sends to the command.
+// An Input is a command's stdin. It is safe for concurrent use.
 type Input struct {
-	pieces []string // with a pause between them
-	closes bool
+	streams  *tree.Streams
+	terminal bool
+	xterm    *output.Output // turns text into keys; nil for any other input
+	watcher  *watch.Watcher
+	writing  chan struct{} // holds an element during a write
 }
 
-// Prepare turns text into input. An xterm gets it as keys. Without a terminal, a final Ctrl-D closes the input.
-func (r *Run) Prepare(text string, mode keeper.InputMode) Input {
-	if d := r.output.display; d != nil {
-		return Input{pieces: d.terminal.Keys(text, screen.InputMode{Keys: mode.Keys, Signals: mode.Signals})}
-	}
+// Mode says how the command's terminal takes input at this moment.
+func (in *Input) Mode() tree.InputMode { return in.streams.InputMode() }
+
+// Write sends text until ctx ends, and returns how many bytes were taken. An xterm gets it as keys.
+// Without a terminal, a final Ctrl-D closes the input.
+func (in *Input) Write(ctx context.Context, text string) (int, error) {
+	in.watcher.Fed()
+	defer in.watcher.Fed()
 	closes := false
-	if !r.Plan.TTY {
+	if !in.terminal {
 		text, closes = strings.CutSuffix(text, "\x04")
 	}
-	return Input{pieces: []string{text}, closes: closes}
-}
-
-// Write sends input to the command until ctx ends, and returns how many bytes it took.
-func (r *Run) Write(ctx context.Context, input Input) (int, error) {
-	r.noteInput()
-	defer r.noteInput()
-	written, err := r.send(ctx, input.pieces)
+	pieces := []string{text}
+	if in.xterm != nil {
+		mode := in.Mode()
+		pieces = in.xterm.Keys(text, screen.InputMode{Keys: mode.Keys, Signals: mode.Signals})
+	}
+	written, err := in.send(ctx, pieces)
 	switch {
 	case written == 0 && err != nil && !errors.Is(err, os.ErrDeadlineExceeded):
 		return 0, ErrNoInput
 	case err != nil:
 		return written, io.ErrShortWrite
-	case input.closes:
-		_ = r.tree.Stdin.Close()
+	case closes:
+		_ = in.streams.Stdin.Close()
 	}
 	return written, nil
 }
 
 // send makes writes take turns, since they share the file's deadline.
-func (r *Run) send(ctx context.Context, pieces []string) (written int, err error) {
+func (in *Input) send(ctx context.Context, pieces []string) (written int, err error) {
 	select {
-	case r.writing <- struct{}{}:
-		defer func() { <-r.writing }()
+	case in.writing <- struct{}{}:
+		defer func() { <-in.writing }()
 	case <-ctx.Done():
 		return 0, os.ErrDeadlineExceeded
 	}
-	stdin, interrupted := r.tree.Stdin, make(chan struct{})
+	stdin, interrupted := in.streams.Stdin, make(chan struct{})
 	_ = stdin.SetWriteDeadline(time.Time{})
 	stop := context.AfterFunc(ctx, func() {
 		_ = stdin.SetWriteDeadline(time.Now())
@@ -93,41 +89,35 @@ func (r *Run) send(ctx context.Context, pieces []string) (written int, err error
 	return written, err
 }
 
-// ExpectAnswer starts to watch for output. await then waits until the command has answered, or it
-// or ctx has ended. The caller must call stop.
-//
-// A command has answered when it has printed something and paused. Under an xterm that holds only if
-// its waits cannot be seen. Otherwise it has answered when it reads again, or is stuck.
-func (r *Run) ExpectAnswer() (await func(context.Context) Event, stop func()) {
-	printed, stop := r.signalOutput()
-	return func(ctx context.Context) Event {
-		var paused <-chan time.Time
-		for unseen := 0; ; {
-			select {
-			case <-printed:
-				paused, unseen = time.After(answerPause), 0
-			case <-paused:
-				if !r.Plan.Xterm {
-					return Matched
-				}
-				verdict, takesInput := r.currentWait()
-				// One look may fall between two states of a program that can be seen.
-				if unseen++; verdict != outcome.Unknown {
-					unseen = 0
-				}
-				if takesInput || unseen == unseenLooks {
-					return Matched
-				}
-				paused = time.After(answerPause)
-			case <-r.stallIf(r.Plan.Xterm):
-				if r.confirmStall() {
-					return Stalled
-				}
-			case <-r.ended:
-				return JobEnded
-			case <-ctx.Done():
-				return WaitOver
-			}
+// feed copies from source, which may be nil, and then closes the input. stop ends that at once. If the
+// source fails, lost is called instead, since the command must not take a part of its input for the whole.
+func (in *Input) feed(ctx context.Context, source func(context.Context) io.Reader, lost func()) (stop func()) {
+	if source == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stdin := in.streams.Stdin
+	go func() {
+		from := &failureNoting{Reader: source(ctx)}
+		if _, _ = io.Copy(stdin, from); !from.failed { // A command that has had enough is no fault.
+			_ = stdin.Close()
+		} else if ctx.Err() == nil {
+			lost()
 		}
-	}, stop
+	}()
+	return func() {
+		cancel()
+		_ = stdin.Close()
+	}
+}
+
+type failureNoting struct {
+	io.Reader
+	failed bool
+}
+
+func (f *failureNoting) Read(p []byte) (int, error) {
+	n, err := f.Reader.Read(p)
+	f.failed = err != nil && err != io.EOF
+	return n, err
 }

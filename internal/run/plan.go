@@ -6,11 +6,12 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
 
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
+	"shellhelper/internal/policy"
 	"shellhelper/internal/script"
+	"shellhelper/internal/watch"
 	"shellhelper/validate"
 )
 
@@ -25,27 +26,31 @@ type Plan struct {
 	Env      []string
 	Script   script.Options // the state that its shell starts from, and what that reports
 	Withheld []string       // the names of the agent's variables that Env lacks
+	Merge    bool
+	Xterm    bool // its terminal, if it has one, is offered as an xterm
+	Jobs     bool // what outlives the call can be reached as a job
 
-	Limit         outcome.Limit // the call's, or in the background the job's
-	IdleLimit     float64       // 0 is off
-	OutlivesLimit bool          // at Limit it becomes a job, and is not ended
-	JobLimit      outcome.Limit // for what outlives a call in the foreground
-	AnswerBy      time.Time     // when it becomes a job that keeps its Limit; zero for never
-	OutlivesStall bool          // when it stalls it becomes a job
-	StallTime     float64
-	StackDumps    bool
-	Jobs          bool // what outlives the call can be reached as a job
-
-	MaxMemory    int64 // 0 is off, like MaxProcesses
-	MaxProcesses int
-	Masking      output.Masking
-	MaxOutput    int
-	Merge        bool
-	Xterm        bool // its terminal, if it has one, has a screen
-
-	// Session ends when the session does. Its deadline is the session's budget.
-	Session context.Context
+	Answer Answer // when its call is answered
+	End    End    // when its tree is ended
+	Watch  watch.Options
+	Output output.Options
+	// Effects add to an outcome what the command has done outside its tree. They are called
+	// when the tree has ended, and before that if the call is answered earlier.
+	Effects []func(o *outcome.Outcome, ended bool)
 }
+
+// An End says when a tree is ended, if it has not ended by itself.
+type End struct {
+	Limit     outcome.Limit    // the call's, or in the background the job's
+	OnLimit   policy.OnTimeout // what becomes of a command in the foreground at Limit
+	JobLimit  outcome.Limit    // for what outlives a call in the foreground
+	IdleLimit float64          // holds only while its call waits; 0 is off
+	// Lifetime ends when the session's jobs do. Its deadline is the session's budget.
+	Lifetime context.Context
+}
+
+// ErrLeave is the cause with which a lifetime ends if its jobs are to go on without the helper.
+var ErrLeave = errors.New("the helper leaves its jobs running")
 
 // EndCause says why a session's context has ended.
 func EndCause(session context.Context) outcome.Cause {

@@ -1,144 +1,71 @@
 package run
 
 import (
-	"cmp"
-	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"shellhelper/internal/confine"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
+	"shellhelper/internal/script"
+	"shellhelper/internal/tree"
+	"shellhelper/internal/watch"
 )
 
-// A State says where a run stands.
-type State int
+// maxReport bounds what is read of a shell's report, in bytes.
+const maxReport = 16 << 20
 
-// A run goes through the states in this order, and may skip Detached.
-const (
-	Starting State = iota // it holds a slot, and its shell may not exist yet
-	Attended              // its call waits for it, and only that call may end it
-	Detached              // it has outlived its call, and only a goroutine of its own may end it
-	Ending                // its tree is being ended
-	Ended                 // it holds nothing but its outcome and its unread output
-)
-
-// A Run is one command's tree and output. Wait, End and Detach are for the call that started it.
-// Any goroutine may use the other methods.
+// A Run is one command's tree. Attend and Adopt are for the call that started it, and any goroutine
+// may use the rest. Only the run's own goroutine, in end.go, ends the tree.
 type Run struct {
-	Plan Plan
+	Plan    Plan
+	Output  *output.Output
+	Watcher *watch.Watcher
+	Input   *Input
 
-	runner  *Runner
-	slot    slots
-	tree    *keeper.Tree
-	report  shellReport
-	output  streams
-	watcher watcher
-	// writing holds an element during a write to the command's input.
-	writing    chan struct{}
-	inputLost  chan struct{}  // closed if the host fails to give the input that it promised
-	exceeded   chan struct{}  // closed when the tree has gone over a limit on resources
-	excess     outcome.Excess // set before that
-	gitBefore  confine.GitState
-	powerShell bool
-	began      time.Time
-	ended      chan struct{} // closed on entering Ended
+	runner   *Runner
+	tree     *tree.Tree
+	life     *life
+	shellEnd func() shellEnd // may be called once the shell has exited
+	exitTold atomic.Bool
 
-	mu         sync.Mutex // guards the rest
-	state      State
-	limit      outcome.Limit
-	keepsLimit bool // its call was answered early, and the call's deadline still holds
-	job        string
-	stop       context.CancelFunc // set on entering Detached
-	final      outcome.Outcome    // set on entering Ended
+	stops   chan stop                  // holds the first request to end the tree
+	adopted chan func(outcome.Outcome) // holds what must be told of a detached run's end
+	ended   chan struct{}
+	final   outcome.Outcome // set before ended is closed
 }
 
-func (r *Run) enter(state State) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.state = state
+// A shellEnd is what a shell has left in its script's file.
+type shellEnd struct {
+	script.Report
+	reachedCommand, tooLarge bool
 }
 
-// State may be out of date at once, unless the caller is the one that may end the run.
-func (r *Run) State() State {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.state
+func (r *Run) readShellEnd(shell script.Shell) func() shellEnd {
+	return sync.OnceValue(func() shellEnd {
+		text := r.tree.Report(maxReport)
+		return shellEnd{Report: shell.ParseReport(text), reachedCommand: r.tree.ReachedCommand(), tooLarge: len(text) == maxReport}
+	})
 }
 
-// Job returns the run's id as a job, or "".
-func (r *Run) Job() string {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.job
-}
-
-// NameJob gives the run its id as a job.
-func (r *Run) NameJob(id string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.job, r.final.Job = id, id
-}
-
-// End ends an attended run. The cause Exited stands for however its shell ended by itself.
-func (r *Run) End(cause outcome.Cause) outcome.Outcome {
-	final := r.endTree(cause, false)
-	r.enterEnded(final)
-	return final
-}
-
-// endTree ends whatever is left of the tree, takes in the last output and gives up all that the run holds.
-// stopped means that the model asked for it, and so will read the outcome.
-func (r *Run) endTree(cause outcome.Cause, stopped bool) outcome.Outcome {
-	r.enter(Ending)
-	defer r.release()
-	silent := r.output.silence()
-	var atWork []outcome.Process
-	var diagnosis outcome.Diagnosis
-	var stacks []outcome.Stack
-	switch {
-	case cause == outcome.Exited, cause == outcome.Running: // A tree that is still running has been left to its keeper.
-	case cause == outcome.Cancelled && !stopped, cause == outcome.Resource: // A sample would give a tree over its limit time to grow.
-		_, diagnosis, _ = r.watcher.known()
-	default:
-		if atWork, diagnosis = r.Examine(); r.Plan.StackDumps {
-			stacks = r.dumpStacks()
-		}
+// Report returns what the shell said after its command. It is zero while the shell runs.
+func (r *Run) Report() script.Report {
+	if !isClosed(r.tree.Exited) {
+		return script.Report{}
 	}
-	r.output.keepScreen(cause)
-	r.tree.End(cause == outcome.Resource)
-	r.watcher.timer.Stop()
-	r.output.finish()
-	o := r.describe(cause)
-	o.Silent, o.Diagnosis, o.Stacks = silent.Seconds(), diagnosis, stacks
-	if cause != outcome.Cancelled {
-		o.Processes = atWork
-	}
-	if o.Stopped() {
-		o.Diagnosis.Verdict, o.Untraced = cmp.Or(diagnosis.Verdict, outcome.Unknown), !r.runner.pool.HoldsOrphans()
-	}
-	return o
+	return r.shellEnd().Report
 }
 
-func (r *Run) release() {
-	if r.tree != nil {
-		r.tree.Close()
-	}
-	r.slot.free()
-}
+// ClaimExit reports whether the caller is the first to tell the model of the shell's exit.
+func (r *Run) ClaimExit() bool { return r.exitTold.CompareAndSwap(false, true) }
 
-func (r *Run) enterEnded(final outcome.Outcome) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.state, r.final = Ended, final
-	close(r.ended)
-}
+// Ended reports whether the run holds nothing but its outcome and its unread output.
+func (r *Run) Ended() bool { return isClosed(r.ended) }
 
 // Snapshot returns how the run stands, without its output.
 func (r *Run) Snapshot() outcome.Outcome {
-	if isClosed(r.ended) {
-		r.mu.Lock()
-		defer r.mu.Unlock()
+	if r.Ended() {
 		return r.final
 	}
 	return r.describe(outcome.Running)
@@ -146,28 +73,22 @@ func (r *Run) Snapshot() outcome.Outcome {
 
 // describe returns the facts so far. The cause Exited stands for however the shell ended by itself.
 func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
-	r.mu.Lock()
+	p, status := r.Plan, r.tree.Status()
 	o := outcome.Outcome{
-		Command: r.Plan.Masking.Secrets.Mask(r.Plan.Command), Args: r.Plan.Args, Job: r.job, Cause: cause, Duration: time.Since(r.began).Seconds(),
-		Terminal: r.Plan.TTY, KeepsLimit: r.keepsLimit, Limit: r.limit, IdleLimit: r.Plan.IdleLimit, PowerShell: r.powerShell,
+		Command: p.Output.Masking.Secrets.Mask(p.Command), Args: p.Args, Cause: cause, ExitCode: status.ExitCode, Signal: status.Signal,
+		Terminal: p.TTY, GotKeys: p.TTY && r.Watcher.WasFed(), IdleLimit: p.End.IdleLimit, PowerShell: r.runner.usesPowerShell(),
 	}
-	r.mu.Unlock()
-	if end, limited := r.Plan.Session.Deadline(); limited {
+	r.life.describe(&o)
+	if end, limited := p.End.Lifetime.Deadline(); limited {
 		o.BudgetLeft = time.Until(end).Seconds()
 	}
-	o.GotKeys = r.Plan.TTY && r.wasFed()
-	status := r.tree.Status()
-	if o.ExitCode, o.Signal = status.ExitCode, status.Signal; cause == outcome.Running {
+	if cause == outcome.Running {
 		return o
 	}
-	o.Ending, o.NotReached = status.Ending, !r.tree.ReachedCommand()
-	if o.GitChanges = r.gitChanges(); cause == outcome.Resource {
-		o.Excess = r.excess
-	}
-	o.Withheld = r.Plan.Withheld
+	shell := r.shellEnd()
+	o.Ending, o.NotReached, o.Withheld = status.Ending, !shell.reachedCommand, p.Withheld
 	if cause == outcome.Exited {
-		r.readReport()
-		o.Stages, o.StateTooLarge = r.report.Stages, r.report.tooLarge
+		o.Stages, o.StateTooLarge = shell.Stages, shell.tooLarge
 	}
 	switch {
 	case cause != outcome.Exited:
@@ -175,10 +96,16 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 		o.Cause = outcome.Crashed
 	case o.ExitCode == nil:
 		o.Cause = outcome.Signalled
-	case *o.ExitCode > 128 && *o.ExitCode < 128+32:
-		o.LikelySignal = keeper.SignalName(*o.ExitCode - 128)
 	}
+	o.LikelySignal = likelySignal(o)
 	return o
+}
+
+func likelySignal(o outcome.Outcome) string {
+	if o.Cause == outcome.Exited && o.ExitCode != nil && *o.ExitCode > 128 && *o.ExitCode < 128+32 {
+		return keeper.SignalName(*o.ExitCode - 128)
+	}
+	return ""
 }
 
 func isClosed(c <-chan struct{}) bool {

@@ -2,25 +2,21 @@ package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
-	"time"
 
-	"shellhelper/internal/confine"
-	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
 	"shellhelper/internal/policy"
-	"shellhelper/internal/proc"
+	"shellhelper/internal/screen"
 	"shellhelper/internal/script"
+	"shellhelper/internal/tree"
+	"shellhelper/internal/watch"
 )
 
 // A Runner starts runs, and holds what they share. A program has one, because it owns the program's children.
 type Runner struct {
-	pool    *keeper.Pool
-	store   *output.Store
-	sandbox *confine.Sandbox
+	pool  *tree.Pool
+	store *output.Store
 	// Leftovers are children that outlive a call and are no job. They have slots of their own, so
 	// that they cannot keep out the command that would kill them.
 	commands, leftovers slots
@@ -43,93 +39,68 @@ func (s slots) take() bool {
 
 func (s slots) free() { <-s }
 
-// NewRunner starts no process, unless there is a sandbox, whose start ctx can end. A keeper retires
-// after spareTime without work. The caller must Close the runner.
-func NewRunner(ctx context.Context, s *policy.Settings, spareTime time.Duration) (rn *Runner, err error) {
-	if s.MaxMemory > 0 && !proc.ShowsMemory {
-		return nil, errors.New("cannot use max_memory: it needs Linux")
-	}
-	rn = &Runner{
-		store: output.NewStore(int64(s.MaxSpill)), commands: make(slots, s.MaxConcurrent), leftovers: make(slots, s.MaxConcurrent), shellName: s.Shell,
-	}
-	if s.Sandbox != "off" {
-		rn.sandbox, err = newSandbox(s, rn.store.Dir())
-	}
-	rn.pool = keeper.NewPool(keeper.Options{Grace: policy.Duration(s.KillGrace), SpareTime: spareTime, Scratch: rn.store, Sandbox: rn.sandbox})
-	if err == nil && rn.sandbox != nil {
-		err = rn.pool.EnterSandbox(ctx)
-	}
-	if err != nil {
-		rn.Close()
-		return nil, fmt.Errorf("cannot use sandbox = %q: %w", s.Sandbox, err)
-	}
-	return rn, nil
-}
-
-// Close ends the keepers and removes the saved output. Every run must have ended.
-func (rn *Runner) Close() {
-	rn.pool.Close()
-	rn.store.Close()
+// NewRunner starts no process. The caller closes pool and store, once every run has ended.
+func NewRunner(pool *tree.Pool, store *output.Store, shell string, maxConcurrent int) *Runner {
+	return &Runner{pool: pool, store: store, commands: make(slots, maxConcurrent), leftovers: make(slots, maxConcurrent), shellName: shell}
 }
 
 // Running counts the runs that have not ended.
 func (rn *Runner) Running() int { return len(rn.commands) + len(rn.leftovers) }
 
-// Containment names how well trees are held here.
-func (rn *Runner) Containment() string { return rn.pool.Containment() }
-
-// Start returns an attended run, or why none of the command ran. Either takes a bounded time.
-// output, which may be nil, is shown all that the command prints until stopOutput is called.
-func (rn *Runner) Start(ctx context.Context, p Plan, listener Listener) (r *Run, stopOutput func(), failure *outcome.StartError) {
+// Start returns a run that its caller must Attend, or why none of the command ran. Either takes a bounded time.
+// listener, which may be nil, is shown all that the command prints until stopListening is called.
+func (rn *Runner) Start(ctx context.Context, p Plan, listener output.Listener) (r *Run, stopListening func(), failure *outcome.StartError) {
 	if !rn.commands.take() {
 		return nil, nil, &outcome.StartError{Fault: outcome.TooMany}
 	}
 	r = &Run{
-		Plan: p, runner: rn, slot: rn.commands, limit: p.Limit, began: time.Now(),
-		writing: make(chan struct{}, 1), ended: make(chan struct{}), inputLost: make(chan struct{}), exceeded: make(chan struct{}),
+		Plan: p, runner: rn, life: newLife(p, rn.commands),
+		stops: make(chan stop, 1), adopted: make(chan func(outcome.Outcome), 1), ended: make(chan struct{}),
 	}
-	r.gitBefore = r.gitState()
 	if failure := r.startTree(ctx); failure != nil {
-		r.release()
+		rn.commands.free()
 		failure.Alone = rn.Running() == 0
 		return nil, nil, failure
 	}
-	stopOutput = r.Listen(listener)
-	r.openDisplay()
-	r.output.drain(r.tree.Streams, r.began, p.MaxOutput, rn.store, p.Masking)
-	r.startWatching()
-	if p.MaxMemory > 0 || p.MaxProcesses > 0 {
-		go r.guardLimits()
+	r.Input = &Input{streams: &r.tree.Streams, terminal: p.TTY, writing: make(chan struct{}, 1)}
+	source := output.Source{Stdout: r.tree.Stdout, Stderr: r.tree.Stderr, Panicked: r.panicked}
+	if p.TTY {
+		source.Terminal = &screen.Host{Answer: r.tree.Answer, ReadsKeys: func() bool { return r.tree.InputMode().Keys }}
 	}
-	r.enter(Attended)
-	return r, stopOutput, nil
+	if r.Output, stopListening = rn.store.Open(source, p.Output, listener); p.TTY && p.Xterm {
+		r.Input.xterm = r.Output
+	}
+	r.Watcher = watch.Start(watch.Subject{Tree: r.tree, Output: r.Output, Dir: p.Dir, Mask: p.Output.Masking.Secrets.Mask}, p.Watch)
+	r.Input.watcher = r.Watcher
+	go r.supervise()
+	return r, stopListening, nil
 }
 
 func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	defer context.AfterFunc(r.Plan.Session, cancel)()
-
-	p, pool := r.Plan, r.runner.pool
-	c := keeper.Command{
-		Dir: p.Dir, Env: p.Env, Limit: policy.Duration(p.Limit.Seconds), Input: p.Background || p.Input != nil, Merge: p.Merge, TTY: p.TTY,
+	p, pool, shell := r.Plan, r.runner.pool, &script.Shell{}
+	c := tree.Command{
+		Dir: p.Dir, Env: p.Env, Limit: policy.Duration(p.End.Limit.Seconds), Input: p.Background || p.Input != nil, Merge: p.Merge, TTY: p.TTY,
 		Unconfined: p.Escalate != "",
 		Script:     func(string) script.Script { return script.Program(append([]string{"shellhelper"}, p.Program...)) },
 	}
 	if p.Program == nil {
-		shell, failure := r.runner.findShell()
-		if failure != nil {
+		if shell, failure = r.runner.findShell(); failure != nil {
 			return failure
 		}
-		r.powerShell = shell.Language != script.POSIX
 		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
 			o := p.Script
 			o.Gated, o.ReportTo, o.Stages, o.Args = !pool.HoldsOrphans(), reportTo, shell.ReportsStages(p.Command), p.Args
 			return shell.Load(p.Command, o)
 		}
 	}
+	r.shellEnd = r.readShellEnd(*shell)
 	r.tree, failure = pool.Start(ctx, c)
 	return failure
+}
+
+func (rn *Runner) usesPowerShell() bool {
+	shell := rn.shell.Load()
+	return shell != nil && shell.Language != script.POSIX
 }
 
 // findShell searches PATH until it has once succeeded.

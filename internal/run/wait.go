@@ -2,157 +2,162 @@ package run
 
 import (
 	"context"
-	"slices"
+	"regexp"
 	"time"
 
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/policy"
 )
 
+// An Answer says when a wait is over. The run's end always is, and each field is off when it is zero.
+type Answer struct {
+	Exit  bool           // its shell exits
+	Match *regexp.Regexp // its unread output matches
+	Stall bool           // it is stuck, and the model has not been told
+	Input time.Time      // it has answered what was written to it at that time
+	Time  time.Time
+}
+
+// An Event is what ended a wait.
+type Event int
+
+// The events.
 const (
-	// earlyFailure is how long a background call watches its command.
-	earlyFailure = 200 * time.Millisecond
-	// Children that outlive their shell get lingerStep to finish, and up to lingerSteps of them while they compute.
-	lingerStep  = 20 * time.Millisecond
-	lingerSteps = 10
+	Ended     Event = iota // the run has
+	Exited                 // its shell has
+	Outlived               // it has reached its call's limit, and goes on
+	Matched                // or it has answered its input
+	Stalled                // or its shell has exited and left only a quiet daemon
+	Late                   // the Answer's time has come
+	Cancelled              // the wait's context has ended
 )
 
-// Wait returns when the call can be answered, with an outcome that lacks the output. The run has
-// then ended, or is still attended because processes go on, and the caller must end or detach it.
-func (r *Run) Wait(ctx context.Context) outcome.Outcome {
-	p := r.Plan
-	defer r.feed(ctx)()
-	until := waitLimits{session: p.Session, deadline: deadlineAfter(r.began, p.Limit), idle: policy.Duration(p.IdleLimit), stall: p.OutlivesStall}
-	answerBy := p.AnswerBy
-	if p.Background {
-		answerBy = time.Now().Add(earlyFailure)
+// Wait is the one way to wait for a run.
+func (r *Run) Wait(ctx context.Context, a Answer) Event {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	var exited, outlived, answered, matched <-chan struct{}
+	var late <-chan time.Time
+	if a.Exit {
+		exited, outlived = r.tree.Exited, r.life.outlived
 	}
-	early := !answerBy.IsZero() && (until.deadline.IsZero() || answerBy.Before(until.deadline))
-	if early {
-		until.deadline = answerBy
+	if !a.Input.IsZero() {
+		answered = r.Watcher.Answered(ctx, a.Input, r.Plan.Xterm)
 	}
-	switch cause := r.await(ctx, r.tree.Exited, until); {
-	case cause == outcome.Exited:
-		return r.afterExit()
-	case cause == outcome.Running:
-		defer r.MarkStallAnnounced()
-		return r.stillRunning(outcome.AtStall)
-	case cause == outcome.Timeout && early && p.Background:
-		return r.stillRunning(0)
-	case cause == outcome.Timeout && early:
-		r.mu.Lock()
-		r.keepsLimit = !p.OutlivesLimit && p.Limit.Seconds > 0 && p.Limit.Seconds < p.JobLimit.Seconds
-		r.mu.Unlock()
-		return r.stillRunning(outcome.AtAnswerTime)
-	case cause == outcome.Timeout && p.OutlivesLimit:
-		return r.stillRunning(outcome.AtLimit)
-	default:
-		return r.End(cause)
+	if !a.Time.IsZero() {
+		late = time.After(time.Until(a.Time))
 	}
-}
-
-// stillRunning takes 0 for a command that was started in the background.
-func (r *Run) stillRunning(why outcome.Handback) outcome.Outcome {
-	_, diagnosis := r.Examine()
-	o := r.describe(outcome.Running)
-	o.Handback, o.Diagnosis, o.GitChanges = why, diagnosis, r.gitChanges()
-	return o
-}
-
-// afterExit decides what becomes of the children that the shell has left.
-func (r *Run) afterExit() outcome.Outcome {
-	left := r.lingering()
-	if isClosed(r.tree.Empty) || !r.tree.ReachedCommand() {
-		return r.End(outcome.Exited)
-	}
-	o := r.describe(outcome.Exited)
-	switch {
-	case r.Plan.Background && o.Succeeded():
-		return r.stillRunning(0)
-	case r.Plan.Jobs:
-		r.MarkStallAnnounced() // This reply tells of the shell's exit.
-	case r.runner.leftovers.take():
-		r.slot.free()
-		r.slot = r.runner.leftovers
-	default:
-		o = r.End(outcome.Exited)
-		o.TooManyLeftovers = true
-	}
-	o.Processes = left
-	return o
-}
-
-// lingering returns the children that outlive the shell, once those that were just starting or
-// finishing have done so.
-func (r *Run) lingering() (left []outcome.Process) {
-	busy := func(p outcome.Process) bool { return p.State == "computing" || p.State == "disk" }
-	for step := 0; step < lingerSteps && !isClosed(r.tree.Empty); step++ {
-		select {
-		case <-r.tree.Empty:
-			return nil
-		case <-time.After(lingerStep):
+	catchUp := func(then Event) Event { return then }
+	if a.Match != nil {
+		search := r.Output.Search(ctx, a.Match)
+		matched = search.Matched
+		catchUp = func(then Event) Event { // What was printed before the event may still match.
+			select {
+			case <-search.CatchUp():
+			case <-late:
+			case <-ctx.Done():
+			}
+			if isClosed(matched) {
+				return Matched
+			}
+			return then
 		}
-		if left, _ = r.Examine(); len(left) > 0 && !slices.ContainsFunc(left, busy) {
-			break
-		}
-	}
-	return left
-}
-
-// waitLimits say what else ends a wait. Each but session is off when it is zero.
-type waitLimits struct {
-	session  context.Context
-	deadline time.Time
-	idle     time.Duration
-	stall    bool
-}
-
-// await returns Exited once event has happened, Running at a stall, and otherwise what ended the wait.
-func (r *Run) await(ctx context.Context, event <-chan struct{}, l waitLimits) outcome.Cause {
-	var late, quiet <-chan time.Time
-	if !l.deadline.IsZero() {
-		late = time.After(time.Until(l.deadline))
-	}
-	if l.idle > 0 {
-		quiet = time.After(l.idle)
 	}
 	for {
-		var cause outcome.Cause
+		var stalled <-chan struct{}
+		if a.Stall {
+			stalled = r.Watcher.Stalled()
+		}
 		select {
-		case <-event:
-		case <-ctx.Done():
-			cause = outcome.Cancelled
-		case <-l.session.Done():
-			cause = EndCause(l.session)
-		case <-r.stallIf(l.stall):
-			if !r.confirmStall() {
-				continue
+		case <-r.ended:
+			return catchUp(Ended)
+		case <-exited:
+			return Exited
+		case <-outlived:
+			return Outlived
+		case <-matched:
+			return Matched
+		case <-answered:
+			return Matched
+		case <-stalled:
+			if r.Watcher.ConfirmStall() {
+				return catchUp(Stalled)
 			}
-			cause = outcome.Running
-		case <-r.exceeded:
-			cause = outcome.Resource
-		case <-r.inputLost:
-			cause = outcome.Cancelled
 		case <-late:
-			cause = outcome.Timeout
-		case <-quiet:
-			if left := l.idle - r.output.silence(); left > 0 {
-				quiet = time.After(left)
-				continue
-			}
-			cause = outcome.Idle
+			return Late
+		case <-ctx.Done():
+			return Cancelled
 		}
-		if isClosed(event) { // It wins over whatever came at the same moment.
-			return outcome.Exited
-		}
-		return cause
 	}
 }
 
-// deadlineAfter returns the zero time for no limit.
-func deadlineAfter(start time.Time, limit outcome.Limit) time.Time {
-	if limit.Seconds == 0 {
-		return time.Time{}
+// Attend waits as the plan says, and returns the outcome, without its output, that answers the call.
+// Unless the run has ended, it goes on and must be adopted. newJob gives it an id if it needs one.
+func (r *Run) Attend(ctx context.Context, newJob func() string) (o outcome.Outcome, event Event) {
+	p := r.Plan
+	defer r.Input.feed(ctx, p.Input, func() { r.request(stop{cause: outcome.Cancelled, unread: true}) })()
+	event = r.Wait(ctx, p.Answer)
+	var left []outcome.Process
+	var diagnosis outcome.Diagnosis
+	if event != Ended && event != Exited && event != Cancelled {
+		left, diagnosis = r.Watcher.Examine()
 	}
-	return start.Add(policy.Duration(limit.Seconds))
+	if event != Ended && p.Answer.Exit && isClosed(r.tree.Exited) { // It wins over whatever came at the same moment.
+		event = Exited
+		left, diagnosis = r.Watcher.Linger()
+	}
+	goesOn, tooMany := false, false
+	switch {
+	case event == Cancelled:
+		r.request(stop{cause: outcome.Cancelled, unread: true})
+	case isClosed(r.tree.Empty):
+	case event == Exited && !r.shellEnd().reachedCommand:
+		r.request(stop{cause: outcome.Exited})
+	case p.Jobs:
+		goesOn = r.life.detach(nil, newJob())
+	case r.runner.leftovers.take():
+		goesOn = r.life.detach(r.runner.leftovers, "")
+	default:
+		tooMany = true
+		r.request(stop{cause: outcome.Exited})
+	}
+	if goesOn {
+		return r.goOn(event, left, diagnosis), event
+	}
+	<-r.ended
+	if tooMany && !r.final.Stopped() {
+		r.final.TooManyLeftovers, r.final.Processes = true, left
+	}
+	if p.Until != nil && r.final.Cause != outcome.Cancelled || p.Background && r.final.Succeeded() { // A job was asked for.
+		r.final.Job = newJob()
+	}
+	return r.final, event
+}
+
+// goOn settles how long a run that has been detached may live, and describes it for its call.
+func (r *Run) goOn(event Event, left []outcome.Process, diagnosis outcome.Diagnosis) outcome.Outcome {
+	p := r.Plan
+	if own := p.End.Limit.Seconds; event != Late || own == 0 || own >= p.End.JobLimit.Seconds {
+		r.life.replaceOwnLimit(p.End.JobLimit, time.Now())
+	}
+	if r.Watcher.MarkJob(); event == Stalled || event == Exited && !p.Background {
+		r.Watcher.MarkAnnounced()
+	}
+	o := r.describe(outcome.Running)
+	switch {
+	case event == Exited && (!p.Background || o.ExitCode == nil || *o.ExitCode != 0):
+		o = r.describe(outcome.Exited)
+		o.Processes = left
+	case p.Background:
+		if o.Diagnosis = diagnosis; p.Until != nil && event != Matched { // What was waited for has not come, and this may say why.
+			o.Processes = left
+		}
+	default:
+		o.Diagnosis = diagnosis
+		o.Handback = map[Event]outcome.Handback{Stalled: outcome.AtStall, Late: outcome.AtAnswerTime, Outlived: outcome.AtLimit}[event]
+	}
+	o.JobTime, o.Limit = o.Limit.Seconds, p.End.Limit
+	for _, addEffects := range p.Effects {
+		addEffects(&o, false)
+	}
+	return o
 }

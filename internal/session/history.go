@@ -8,7 +8,7 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-// MaxAction is how many bytes of a command or an action a list or a summary repeats.
+// MaxAction is how many bytes of an action a summary repeats.
 const MaxAction = 1000
 
 // A Handover is what a parent needs to resume the work of a session that was cut short.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"shellhelper/internal/audit"
+	"shellhelper/internal/job"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
@@ -21,24 +22,26 @@ type Session struct {
 	Limits Limits
 	Terms  terms.Terms
 	State  *State
-	Jobs   Jobs
+	Jobs   job.Table
 	// Context ends when the session is shut or its budget is spent.
 	Context context.Context
+	// Lifetime ends with Context, unless the jobs are kept.
+	Lifetime context.Context
 
 	table             *Table
-	jobsContext       context.Context // ends with Context, unless the jobs are kept
 	endCalls, endJobs context.CancelFunc
 	opened            time.Time
 	history           *history // nil without an ID
 	calling, detached sync.WaitGroup
 	summary           func() Summary
 
-	mu       sync.Mutex // guards the rest
-	queue    queue
-	calls    int
-	underWay int
-	keptJobs bool
-	shutAs   outcome.Cause // empty while the session is open
+	mu        sync.Mutex // guards the rest
+	queue     queue
+	calls     int
+	underWay  int
+	holdBacks int // how often Turn.HoldBackQueued was called
+	keptJobs  bool
+	shutAs    outcome.Cause // empty while the session is open
 }
 
 // Summary is the result of session.close.
@@ -57,11 +60,11 @@ func (t *Table) newSession(id string, p Params, state *State) *Session {
 		s.history = &history{session: id, dir: t.settings.TranscriptDir}
 	}
 	if p.Budget != nil {
-		s.jobsContext, s.endJobs = context.WithTimeout(t.lifetime, policy.Duration(*p.Budget))
+		s.Lifetime, s.endJobs = context.WithTimeout(t.lifetime, policy.Duration(*p.Budget))
 	} else {
-		s.jobsContext, s.endJobs = context.WithCancel(t.lifetime)
+		s.Lifetime, s.endJobs = context.WithCancel(t.lifetime)
 	}
-	s.Context, s.endCalls = context.WithCancel(s.jobsContext)
+	s.Context, s.endCalls = context.WithCancel(s.Lifetime)
 	s.summary = sync.OnceValue(s.summarize)
 	return s
 }
@@ -80,6 +83,16 @@ func (s *Session) Hold() (done func()) {
 	return s.calling.Done
 }
 
+// Bound returns a context that also ends with the session. The caller must release it.
+func (s *Session) Bound(ctx context.Context) (bound context.Context, release func()) {
+	bound, cancel := context.WithCancel(ctx)
+	stop := context.AfterFunc(s.Context, cancel)
+	return bound, func() {
+		stop()
+		cancel()
+	}
+}
+
 // KeptJobs reports whether the session has been shut, and its jobs go on.
 func (s *Session) KeptJobs() bool {
 	s.mu.Lock()
@@ -90,20 +103,20 @@ func (s *Session) KeptJobs() bool {
 // Adopt takes over a run whose call is about to be answered. One that has an id is listed as a job.
 // The caller holds a Turn.
 func (s *Session) Adopt(r *run.Run) {
-	if r.State() == run.Ended {
-		s.Jobs.add(r, read)
+	if r.Job() != "" {
+		s.Jobs.Add(r)
+	}
+	if r.Ended() { // One that goes on cannot end before it is adopted.
 		return
 	}
-	supervise := r.Detach(s.jobsContext)
-	s.Jobs.add(r, unannounced)
+	r.Adopt(func(final outcome.Outcome) { s.Log.Masking(r.Plan.Output.Masking.Secrets).JobEnd(r.Plan.Number, final) })
 	s.table.detached.Add(1)
 	s.detached.Go(func() {
 		defer s.table.detached.Done()
-		supervise(func(final outcome.Outcome) { s.Log.Masking(r.Plan.Masking.Secrets).JobEnd(r.Plan.Number, final) })
-		if r.Job() == "" {
-			r.DiscardOutput()
+		if r.Wait(context.Background(), run.Answer{}); r.Job() == "" {
+			r.Output.Discard()
 		}
-		s.Jobs.prune()
+		s.Jobs.Prune()
 	})
 }
 
@@ -114,7 +127,7 @@ func (s *Session) shut(keepJobs bool) {
 	if s.shutAs != "" {
 		return
 	}
-	if s.keptJobs = keepJobs && s.jobsContext.Err() == nil; !s.keptJobs {
+	if s.keptJobs = keepJobs && s.Lifetime.Err() == nil; !s.keptJobs {
 		s.endJobs()
 	}
 	s.endCalls()
@@ -128,7 +141,7 @@ func (s *Session) summarize() Summary {
 	if s.calling.Wait(); !s.KeptJobs() {
 		s.detached.Wait()
 	}
-	s.Jobs.forgetAll()
+	s.Jobs.ForgetAll()
 	if s.history == nil {
 		return Summary{}
 	}

@@ -10,9 +10,10 @@ import (
 
 // A Turn is one call's place in its session. Whoever gets one must Leave it.
 type Turn struct {
-	session *Session
-	number  int // 0 for a call that came after the budget was spent
-	place   queuePlace
+	session   *Session
+	number    int // 0 for a call that came after the budget was spent
+	place     queuePlace
+	holdBacks int // the session's when the call came
 }
 
 // Admit never waits. It returns nil if the session is shut. In a persistent session, a call that
@@ -23,7 +24,7 @@ func (s *Session) Admit(usesState bool) *Turn {
 	if s.shutAs != "" {
 		return nil
 	}
-	t := &Turn{session: s}
+	t := &Turn{session: s, holdBacks: s.holdBacks}
 	s.calling.Add(1)
 	s.underWay++
 	if s.Context.Err() == nil {
@@ -55,6 +56,20 @@ func (t *Turn) Await(ctx context.Context, deadline time.Time) (waited time.Durat
 	case <-late:
 	}
 	return time.Since(began), came
+}
+
+// HoldBackQueued is for a call that is answered by the clock. Those queued behind it expect its work to be done.
+func (t *Turn) HoldBackQueued() {
+	t.session.mu.Lock()
+	defer t.session.mu.Unlock()
+	t.session.holdBacks++
+}
+
+// HeldBack reports whether a call ahead of this one has called HoldBackQueued.
+func (t *Turn) HeldBack() bool {
+	t.session.mu.Lock()
+	defer t.session.mu.Unlock()
+	return t.place.ahead != nil && t.holdBacks != t.session.holdBacks
 }
 
 // LeaveQueue lets the next call go ahead before this one is answered.

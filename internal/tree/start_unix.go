@@ -1,0 +1,152 @@
+//go:build unix
+
+package tree
+
+import (
+	"context"
+	"os"
+	"slices"
+
+	"shellhelper/internal/keeper"
+	"shellhelper/internal/outcome"
+)
+
+const keeperKilled = "its keeper process was killed"
+
+// Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
+func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
+	t, failure := p.start(ctx, c, !c.Unconfined)
+	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
+		return p.start(ctx, c, false)
+	}
+	return t, failure
+}
+
+func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *outcome.StartError) {
+	t := &Tree{
+		Exited: make(chan struct{}), Empty: make(chan struct{}),
+		pool: p, env: c.Env, unconfined: c.Unconfined, mayTakeIdle: mayTakeIdle,
+	}
+	p.starting.RLock()
+	theirs, failure := t.open(ctx, c)
+	defer closeFiles(theirs[:]...)
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	p.starting.RUnlock()
+	if failure != nil && failure.Reason == keeper.ProcessLimit {
+		failure = t.retryAlone(ctx, failure)
+	}
+	if failure == nil {
+		failure = t.startShell(ctx, c, t.descriptors(theirs))
+	}
+	if failure != nil {
+		t.Close()
+		return nil, failure
+	}
+	return t, nil
+}
+
+// open gives t its script, its streams and a keeper. It returns the command's ends of the streams, even when it fails.
+func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure *outcome.StartError) {
+	t.pool.opening.Lock()
+	defer t.pool.opening.Unlock()
+	if t.script, failure = t.pool.createScriptFile(); failure != nil {
+		return theirs, failure
+	}
+	if err := t.Streams.open(c, &theirs); err != nil {
+		return theirs, keeper.SystemFault("open the command's pipes or terminal", err)
+	}
+	return theirs, t.takeKeeper(ctx)
+}
+
+// takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
+func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
+	if t.keeper = nil; t.mayTakeIdle {
+		t.keeper = t.pool.takeIdle()
+	}
+	if t.keeper == nil {
+		t.keeper, failure = t.pool.spawnKeeper(ctx, t.unconfined)
+	}
+	return failure
+}
+
+// retryAlone tries once more for a keeper, while no other is starting. Keepers that start together
+// near the limit on processes can each get some of their threads, so that none gets all.
+func (t *Tree) retryAlone(ctx context.Context, failure *outcome.StartError) *outcome.StartError {
+	p := t.pool
+	failedBefore := p.failedRetries.Load()
+	p.starting.Lock()
+	defer p.starting.Unlock()
+	if p.failedRetries.Load() != failedBefore { // A call ahead of this one has just found no room.
+		return failure
+	}
+	p.opening.Lock()
+	failure = t.takeKeeper(ctx)
+	p.opening.Unlock()
+	if failure == nil {
+		failure = t.awaitKeeper(ctx)
+	}
+	if failure != nil {
+		p.failedRetries.Add(1)
+	}
+	return failure
+}
+
+func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {
+	if t.keeper.complaints == nil {
+		return nil
+	}
+	stop := t.keeper.link.CutAfter(ctx, maxStartTime)
+	failure := t.keeper.awaitReady()
+	if stop(); failure != nil {
+		t.pool.discard(t.keeper, 0)
+	}
+	return failure
+}
+
+func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.StartError {
+	if failure := t.writeScript(c); failure != nil {
+		t.pool.release(t.keeper)
+		return failure
+	}
+	link, options := t.keeper.link, t.pool.options
+	stop := link.CutAfter(ctx, c.startTime())
+	var r keeper.Report
+	start := keeper.StartOrder{
+		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, SameEnv: slices.Equal(c.Env, t.keeper.env),
+		ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY, Grace: options.Grace, Scratch: options.Scratch.Dir(),
+	}
+	if !start.SameEnv {
+		start.Env, t.keeper.env = c.Env, c.Env
+	}
+	err := link.Send(keeper.Order{Kind: keeper.OrderStart, Start: start}, fds...)
+	sent := err == nil
+	if sent {
+		r, err = link.ReceiveReport()
+	}
+	wasCut := stop()
+
+	switch {
+	case err == nil && r.Kind == keeper.ReportStarted:
+		if !t.pool.subreaper { // Only there is it needed, and only there can no command forge it.
+			t.shell = r.Shell
+		}
+		go t.receiveReports()
+		return nil
+	case err == nil && wasCut:
+		t.pool.discard(t.keeper, 0)
+		return &r.Failure
+	case err == nil:
+		t.pool.release(t.keeper)
+		return &r.Failure
+	}
+	// The keeper is dead or stuck. A quick command can kill it before it reports.
+	switch t.sweep(); {
+	case sent && t.ReachedCommand():
+		return nil
+	case wasCut:
+		return &outcome.StartError{Fault: outcome.NoAnswer}
+	}
+	return &outcome.StartError{Fault: outcome.Shortage, Reason: keeperKilled}
+}
