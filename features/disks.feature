@@ -59,7 +59,7 @@ Feature: Disks that fill or hang
   @root @no-sandbox
   @needs-unshare
   Scenario: An audit log on a disk that hangs holds up no call or exit
-    Given the settings `--audit-log disk/audit.jsonl`
+    Given the settings `--audit-log disk/audit.jsonl --audit-failure continue`
     And the helper has a disk that hangs at "disk"
     When the model calls shell 30 times with `{"command": "true"}`
     And the host closes the helper's stdin

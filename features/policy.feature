@@ -13,7 +13,7 @@ Feature: The operator's policy
       | null | 80      | 90     | 80    | session |
       | null | null    | 90     | 90    | default |
 
-    Examples: The static timeout is never cut to the ceiling, and 0 is no limit
+    Examples: A static timeout that is set is never cut to the ceiling, and 0 is no limit
       | call | session | static | limit | source  |
       | null | null    | 9000   | 9000  | default |
       | null | null    | 0      | null  | default |

@@ -26,7 +26,7 @@ Feature: Sessions
   Scenario: A session's tool definition states its own limits
     Given a session "own" with `{"default_timeout": 45, "idle_timeout": 9, "persistent": true}`
     When the host calls "schema" with `{"session": "{{own}}"}`
-    Then the text says `carry over between calls…prints nothing for 9 s…Default: 45.`
+    Then the text says `carry over…prints nothing for 9 s…Default: 45.`
 
   Scenario Outline: A session with <params> is not opened
     When the host calls "session.open" with `<params>`

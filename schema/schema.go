@@ -32,6 +32,7 @@ type Options struct {
 	KeepsAll         bool   // a persistent shell keeps more than its exported variables
 	Xterm            bool   // a terminal has a screen and takes keys
 	StallsMakeJobs   bool   // a command that is stuck is handed back early, as a job
+	ExtendsWork      bool   // at the default timeout, a command that is at work goes on as a job
 	Language         string // "" for a POSIX shell, "powershell" from 7.3 on, or "legacy-powershell"
 	NoTerminal       bool   // tty is not offered
 }
@@ -72,7 +73,7 @@ func shellTool(o Options) Tool {
 	}
 	description := "Run a command with " + path.Base(o.Shell) + " and return its output. " +
 		carriedOver(o) +
-		either(o.TimeoutsMakeJobs, "At its timeout it goes on as a job.", "At its timeout it is stopped.")
+		atTimeout(o)
 	if o.StallsMakeJobs {
 		description += " If stuck, it comes back early as a job."
 	}
@@ -80,6 +81,16 @@ func shellTool(o Options) Tool {
 		description += " It is stopped if it prints nothing for " + format(o.IdleTimeout) + " s."
 	}
 	return Tool{Shell, description, parameters(o, properties, "command")}
+}
+
+func atTimeout(o Options) string {
+	switch {
+	case o.TimeoutsMakeJobs:
+		return "At its timeout it goes on as a job."
+	case o.ExtendsWork:
+		return "A timeout that you set stops it. Without one, long work goes on as a job."
+	}
+	return "At its timeout it is stopped."
 }
 
 func carriedOver(o Options) string {
@@ -113,8 +124,10 @@ func jobTool(o Options) Tool {
 
 // timeout gives the range in words too, since some providers take no minimum or maximum.
 func timeout(o Options, purpose string) object {
-	description := fmt.Sprintf("%s Default: %s. Maximum: %s%s.%s", purpose,
-		either(o.DefaultTimeout == 0, "no limit", format(o.DefaultTimeout)), format(o.MaxTimeout),
+	// The ceiling is on what a call asks for, so the operator's default may lie above it.
+	ceiling := either(o.DefaultTimeout == 0 || o.DefaultTimeout > o.MaxTimeout, "If you set it, at most", "Maximum:")
+	description := fmt.Sprintf("%s Default: %s. %s %s%s.%s", purpose,
+		either(o.DefaultTimeout == 0, "no limit", format(o.DefaultTimeout)), ceiling, format(o.MaxTimeout),
 		either(o.Clamp, " (more is cut to that)", ""), either(o.AllowUnlimited, " 0 means no limit.", ""))
 	p := property("number", description)
 	p[either(o.AllowUnlimited, "minimum", "exclusiveMinimum")] = 0

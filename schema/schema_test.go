@@ -150,7 +150,7 @@ func TestDefinitionFollowsTheOptions(t *testing.T) {
 		{func(o *Options) { o.Shell = "dash" }, "with dash and", "bash"},
 		{func(o *Options) { o.DefaultTimeout = 0.5 }, "Default: 0.5.", "120"},
 		{func(o *Options) { o.DefaultTimeout = 0 }, "Default: no limit.", "120"},
-		{func(o *Options) { o.MaxTimeout = 200.0 / 3 }, `Maximum: 66.66666666666667.`, "1800"},
+		{func(o *Options) { o.MaxTimeout = 200.0 / 3 }, `If you set it, at most 66.66666666666667.`, "1800"},
 		{func(o *Options) { o.IdleTimeout = 30 }, "prints nothing for 30 s", `stopped."`},
 		{func(o *Options) { o.Clamp = true }, "more is cut", `"maximum"`},
 		{func(o *Options) { o.AllowUnlimited = true }, `0 means no limit.","maximum":1800,"minimum":0`, "exclusiveMinimum"},

@@ -155,6 +155,7 @@ func serve(in invocation) (int, error) {
 }
 
 func serveMCP(in invocation) (int, error) {
+	in.settings.ServeMCP()
 	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
 		return 0, mcpserver.Serve(ctx, e, schema.Tools(engine.Options(in.settings)), os.Stdin, os.Stdout)
 	})

@@ -21,6 +21,7 @@ type Controls struct {
 	Env          map[string]*string `json:"env"`
 	MaxOutput    *int               `json:"max_output"`
 	MergeStreams *bool              `json:"merge_streams"`
+	ForProgram   bool               `json:"for_program"` // a program reads the result, and not a model
 	Raw          bool               `json:"raw"`
 }
 

@@ -69,6 +69,11 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	if settings.MaxMemory > 0 && !proc.ShowsMemory {
 		return nil, errors.New("cannot use max_memory: it needs Linux")
 	}
+	if settings.Cwd != "" {
+		if failure := session.CheckFolder(settings.Cwd); failure != nil {
+			return nil, fmt.Errorf("cannot use cwd = %q: it must be a folder that can be entered: %s", settings.Cwd, cmp.Or(failure.Reason, "it gives no answer"))
+		}
+	}
 	options := Options(settings)
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(options),
@@ -139,7 +144,7 @@ func Options(s *policy.Settings) schema.Options {
 		Shell: cmp.Or(title, s.Shell), DefaultTimeout: s.DefaultTimeout, MaxTimeout: s.MaxTimeout, IdleTimeout: s.IdleTimeout,
 		Clamp: s.OverMax == policy.ClampOverMax, AllowUnlimited: s.AllowUnlimited, VerbatimArgs: s.ArgsMode == policy.VerbatimArgs,
 		IgnoreUnknown: s.UnknownArguments == policy.IgnoreUnknown, Jobs: s.Jobs, TimeoutsMakeJobs: s.OnTimeout == policy.BackgroundOnTimeout,
-		StallsMakeJobs: s.OnStall == policy.BackgroundOnStall && s.Jobs, Xterm: s.Terminal == policy.Xterm,
+		ExtendsWork: s.OnTimeout == policy.ExtendOnTimeout && s.Jobs, StallsMakeJobs: s.OnStall == policy.BackgroundOnStall && s.Jobs, Xterm: s.Terminal == policy.Xterm,
 		Persistent: s.Persistent, KeepsAll: s.KeepState == policy.KeepAll, Escalate: s.Approve && s.Sandbox != policy.NoSandbox,
 	}
 }
@@ -153,7 +158,7 @@ func (e *Engine) Tools(format, sessionID string) ([]map[string]any, *Reply) {
 	o := Options(e.settings)
 	o.DefaultTimeout, o.IdleTimeout, o.Persistent = s.Limits.For(nil).Seconds, s.Limits.Idle, s.State.Persistent
 	if s.Terms.NoJobs {
-		o.Jobs, o.TimeoutsMakeJobs, o.StallsMakeJobs = false, false, false
+		o.Jobs, o.TimeoutsMakeJobs, o.StallsMakeJobs, o.ExtendsWork = false, false, false, false
 	}
 	tools, err := schema.Export(format, o)
 	if err != nil {

@@ -76,7 +76,11 @@ func (c *call) planAnswer(plan *run.Plan) (w waited) {
 	}
 	plan.Answer, plan.End.IdleLimit = run.Answer{Exit: true}, c.session.Limits.Idle
 	if c.levers.Jobs && plan.Input == nil { // The host gives input only until the call is answered.
-		plan.Answer.Stall, plan.Answer.Time, plan.End.OnLimit = c.handsBackStalls(), c.answerBy, c.engine.settings.OnTimeout
+		plan.Answer.Stall, plan.Answer.Time = c.handsBackStalls(), c.answerBy
+		if settings := c.engine.settings; c.isSubjectTo("on_timeout") {
+			plan.End.OnLimit, plan.End.Ceiling = settings.OnTimeout, settings.JobLimit(nil)
+			plan.End.Ceiling.Seconds = min(settings.MaxTimeout, settings.MaxJobTime)
+		}
 		if !c.answerBy.IsZero() && c.answerBy.Before(soonest) {
 			plan.Answer.Time = soonest
 		}
@@ -96,5 +100,11 @@ func (c *call) planWait(until *regexp.Regexp, limit outcome.Limit) (run.Answer, 
 
 // handsBackStalls reports whether a stuck command is answered early. That takes a job tool.
 func (c *call) handsBackStalls() bool {
-	return c.levers.Jobs && c.engine.settings.OnStall == policy.BackgroundOnStall
+	return c.levers.Jobs && c.engine.settings.OnStall == policy.BackgroundOnStall && c.isSubjectTo("on_stall")
+}
+
+// isSubjectTo reports whether a setting for early answers holds for this call. A program expects its
+// command to have ended, unless the operator has said otherwise.
+func (c *call) isSubjectTo(setting string) bool {
+	return !c.Controls.ForProgram || !c.engine.settings.FromPreset(setting)
 }

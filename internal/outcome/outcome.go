@@ -18,11 +18,18 @@ const (
 	Closed    Cause = "closed"
 )
 
+// The sources of a limit.
+const (
+	ByCall    = "call"
+	BySession = "session"
+	ByDefault = "default"
+)
+
 // A Limit is the time that a command was given.
 type Limit struct {
 	Seconds   float64  // 0 is no limit
 	Requested *float64 // what the call or its session asked for
-	Source    string   // call, session or default
+	Source    string
 	Clamped   bool
 }
 
@@ -47,6 +54,7 @@ type Process struct {
 type Outcome struct {
 	Command       string
 	Args          []string
+	Dir           string // where it started
 	Job           string
 	Read          bool // it is a job that has ended, and the model has had its last output
 	Terminal      bool

@@ -1,6 +1,5 @@
 //go:build unix
 
-// Package platform holds the few facts about names, paths and features in which Unix and Windows differ.
 package platform
 
 import (
@@ -16,8 +15,8 @@ const (
 	Home = "HOME"
 )
 
-// Lacks gives, for each setting that cannot be changed here, the reason.
-var Lacks map[string]string
+// Lacks holds the settings that cannot be changed here.
+var Lacks map[string]Lack
 
 // Variables are what commands need here, besides those that they need everywhere.
 var Variables map[string]string

@@ -1,4 +1,3 @@
-// Package platform holds the few facts about names, paths and features in which Unix and Windows differ.
 package platform
 
 import (
@@ -18,13 +17,13 @@ const (
 	Home = "USERPROFILE"
 )
 
-// Lacks gives, for each setting that cannot be changed here, the reason.
-var Lacks = map[string]string{
-	"terminal":    "on Windows a command cannot be given a terminal",
-	"stack_dumps": "on Windows a program cannot be asked where it is",
-	"on_stall":    "on Windows it cannot be seen that a command is stuck",
-	"keep_jobs":   "on Windows every command ends with the helper",
-	"keep_state":  "on Windows only the folder and environment variables carry over",
+// Lacks holds the settings that cannot be changed here.
+var Lacks = map[string]Lack{
+	"terminal":    {"dumb", "on Windows a command cannot be given a terminal"},
+	"stack_dumps": {false, "on Windows a program cannot be asked where it is"},
+	"on_stall":    {"wait", "on Windows it cannot be seen that a command is stuck"},
+	"keep_jobs":   {false, "on Windows every command ends with the helper"},
+	"keep_state":  {"exported", "on Windows only the folder and environment variables carry over"},
 }
 
 // Variables are what commands need here, besides those that they need everywhere.

@@ -1,6 +1,6 @@
 package policy
 
-// The settings that take one of a few words. The first word of each is its default.
+// The settings that take one of a few words.
 type (
 	// OverMax says what happens to a call that asks for more than the ceiling.
 	OverMax string
@@ -26,14 +26,14 @@ type (
 
 // The words of those settings.
 const (
-	RefuseOverMax, ClampOverMax            OverMax          = "refuse", "clamp"
-	QuotedArgs, VerbatimArgs               ArgsMode         = "quoted", "verbatim"
-	RefuseUnknown, IgnoreUnknown           UnknownArguments = "refuse", "ignore"
-	KillOnTimeout, BackgroundOnTimeout     OnTimeout        = "kill", "background"
-	WaitOnStall, BackgroundOnStall         OnStall          = "wait", "background"
-	KeepExported, KeepAll                  KeepState        = "exported", "all"
-	Dumb, Xterm                            Terminal         = "dumb", "xterm"
-	RunUnlogged, RefuseUnlogged            AuditFailure     = "continue", "refuse"
-	NoSandbox, Workspace, ReadOnly         Sandbox          = "off", "workspace", "read-only"
-	AllNetwork, LoopbackNetwork, NoNetwork Network          = "all", "loopback", "none"
+	RefuseOverMax, ClampOverMax                         OverMax          = "refuse", "clamp"
+	QuotedArgs, VerbatimArgs                            ArgsMode         = "quoted", "verbatim"
+	RefuseUnknown, IgnoreUnknown                        UnknownArguments = "refuse", "ignore"
+	KillOnTimeout, BackgroundOnTimeout, ExtendOnTimeout OnTimeout        = "kill", "background", "extend"
+	WaitOnStall, BackgroundOnStall                      OnStall          = "wait", "background"
+	KeepExported, KeepAll                               KeepState        = "exported", "all"
+	Dumb, Xterm                                         Terminal         = "dumb", "xterm"
+	RunUnlogged, RefuseUnlogged                         AuditFailure     = "continue", "refuse"
+	NoSandbox, Workspace, ReadOnly                      Sandbox          = "off", "workspace", "read-only"
+	AllNetwork, LoopbackNetwork, NoNetwork              Network          = "all", "loopback", "none"
 )

@@ -10,22 +10,22 @@ import (
 func (s *Settings) CallLimit(call, session *float64) outcome.Limit {
 	switch {
 	case call != nil:
-		return capped(call, "call", s.MaxTimeout, s.AllowUnlimited)
+		return capped(call, outcome.ByCall, s.MaxTimeout, s.AllowUnlimited)
 	case session != nil:
-		return capped(session, "session", s.MaxTimeout, s.AllowUnlimited)
+		return capped(session, outcome.BySession, s.MaxTimeout, s.AllowUnlimited)
 	}
-	return outcome.Limit{Seconds: s.DefaultTimeout, Source: "default"}
+	return outcome.Limit{Seconds: s.DefaultTimeout, Source: outcome.ByDefault}
 }
 
 // JobLimit returns how long a job may live, given its call's timeout.
 func (s *Settings) JobLimit(call *float64) outcome.Limit {
 	switch {
 	case call == nil:
-		return outcome.Limit{Seconds: s.MaxJobTime, Source: "default"}
+		return outcome.Limit{Seconds: s.MaxJobTime, Source: outcome.ByDefault}
 	case *call == 0:
-		return capped(call, "call", s.MaxJobTime, false)
+		return capped(call, outcome.ByCall, s.MaxJobTime, false)
 	}
-	return capped(call, "call", min(s.MaxTimeout, s.MaxJobTime), false)
+	return capped(call, outcome.ByCall, min(s.MaxTimeout, s.MaxJobTime), false)
 }
 
 func capped(asked *float64, source string, ceiling float64, unlimited bool) outcome.Limit {

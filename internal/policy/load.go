@@ -63,14 +63,18 @@ func (s *Settings) load(config, packed string, fromFlags map[string]any) error {
 	if s.applyPreset(); config != "" {
 		s.Config = absolute(config)
 	}
+	if s.IsDefault("default_timeout") {
+		s.DefaultTimeout = min(s.DefaultTimeout, s.MaxTimeout)
+	}
+	s.followCwd()
 	return cmp.Or(err, s.conflict(), s.lacking(platform.Lacks))
 }
 
 // lacking names a setting that has been changed, although there is a reason why it cannot be.
-func (s *Settings) lacking(reasons map[string]string) error {
-	for i, setting := range s.All {
-		if reason := reasons[setting.Name]; reason != "" && setting.Value() != Defaults().All[i].Value() {
-			return fmt.Errorf("cannot use %s = %s: %s", setting.Name, Show(setting.Value()), reason)
+func (s *Settings) lacking(lacks map[string]platform.Lack) error {
+	for _, setting := range s.All {
+		if lack, lacked := lacks[setting.Name]; lacked && setting.Value() != lack.Only {
+			return fmt.Errorf("cannot use %s = %s: %s", setting.Name, Show(setting.Value()), lack.Reason)
 		}
 	}
 	return nil
@@ -79,16 +83,17 @@ func (s *Settings) lacking(reasons map[string]string) error {
 // conflict names settings that cannot go together.
 func (s *Settings) conflict() error {
 	defaults := Defaults()
+	defaults.Cwd = s.Cwd
+	defaults.followCwd()
 	for _, c := range []struct {
 		found bool
 		text  string
 	}{
 		{s.OnTimeout == BackgroundOnTimeout && !s.Jobs, `on_timeout = "background" with jobs = false: it must be "kill"`},
 		{s.AnswerWithin > 0 && !s.Jobs, "answer_within with jobs = false: the answer is a job"},
-		{s.AuditFailure == RefuseUnlogged && s.AuditLog == "", `audit_failure = "refuse" without an audit_log`},
 		{s.Network != AllNetwork && s.Sandbox == NoSandbox, "network = " + Show(string(s.Network)) + " without a sandbox"},
 		{!slices.Equal(s.Writable, defaults.Writable) && s.Sandbox == NoSandbox, "writable without a sandbox: nothing would enforce it"},
-		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == NoSandbox, "hidden without a sandbox: nothing would enforce it"},
+		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == NoSandbox && !s.TrackChanges, "hidden without a sandbox or track_changes: nothing would enforce it"},
 		{s.Network == LoopbackNetwork && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
 	} {
 		if c.found {
@@ -148,7 +153,7 @@ func hint(text string, line int) string {
 
 // likelySlips are names whose nearest spelling is not what was meant.
 var likelySlips = map[string]string{
-	"timeout": "the nearest is default_timeout", "cwd": "a call or a session takes a cwd", "env": "a session takes an env",
+	"timeout": "the nearest is default_timeout", "env": "a session takes an env",
 }
 
 func (s *Settings) apply(values map[string]any, source string) error {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"shellhelper/internal/platform"
 )
 
 func load(t *testing.T, args ...string) (*Settings, error) {
@@ -70,7 +72,7 @@ func TestFlagBeatsKeywordBeatsFileBeatsDefault(t *testing.T) {
 }
 
 func TestEachKindOfValueByEachWay(t *testing.T) {
-	want := Defaults()
+	want := mustLoad(t)
 	want.KillGrace, want.MaxSpill, want.OverMax, want.Shell, want.TranscriptDir = 0.5, 1<<40, "clamp", "dash", ""
 	want.Jobs, want.AllowUnlimited, want.EnvDeny, want.EnvAllow = false, true, []string{}, []string{"A*", "B", "C"}
 	name := save(t, `kill_grace = 0.5
@@ -123,6 +125,7 @@ func TestBadSettingsNameKeyValueAndWhatIsAccepted(t *testing.T) {
 		`jobs = "no"`:                     "true or false",
 		`shell = ""`:                      "a program's name or path",
 		`audit_log = true`:                "a path",
+		`env_deny = ["!NO_DEFAULT"]`:      "a list of name patterns",
 		`env_deny = "A"`:                  "a list of name patterns",
 		`env_deny = ["A", 1]`:             "a list of name patterns",
 		`redact = ["$TOKEN"]`:             "a list of name patterns",
@@ -202,7 +205,7 @@ func TestChoiceOfThreeIgnoresLetterCase(t *testing.T) {
 }
 
 func TestASettingThatTheSystemLacksMayOnlyKeepItsDefault(t *testing.T) {
-	reasons := map[string]string{"terminal": "there is none"}
+	reasons := map[string]platform.Lack{"terminal": {Only: "dumb", Reason: "there is none"}}
 	if err := mustLoad(t, "--terminal=dumb").lacking(reasons); err != nil {
 		t.Error(err)
 	}

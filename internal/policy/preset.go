@@ -1,26 +1,25 @@
 package policy
 
-import (
-	"shellhelper/internal/platform"
-	"shellhelper/internal/secret"
-)
+import "shellhelper/internal/platform"
 
 // presets give the settings that each changes, in the form in which a config file would.
 var presets = map[string]map[string]any{
-	"coding": {
-		"on_stall": "background", "stack_dumps": true, "merge_streams": true, "terminal": "xterm",
-		"persistent": true, "keep_state": "all", "redact": asItems(secret.LikelyNames),
-	},
+	"coding": {"persistent": true, "merge_streams": true, "on_stall": "background", "on_timeout": "extend"},
 }
 
 // applyPreset changes the settings that the operator has left alone.
 func (s *Settings) applyPreset() {
-	for _, setting := range s.All {
-		if value, changes := presets[s.Preset][setting.Name]; changes && setting.Source == "default" && platform.Lacks[setting.Name] == "" {
-			_ = setting.assign(value, "preset "+s.Preset) // A test checks the values.
+	for name, value := range presets[s.Preset] {
+		if _, lacked := platform.Lacks[name]; s.IsDefault(name) && !lacked {
+			_ = s.find(name).assign(value, s.presetSource()) // A test checks the values.
 		}
 	}
 }
+
+func (s *Settings) presetSource() string { return "preset " + s.Preset }
+
+// MasksForPrograms reports whether variables' values are masked even in the output that a program gets.
+func (s *Settings) MasksForPrograms() bool { return s.Preset != "" || !s.IsDefault("redact") }
 
 // asItems gives a list the type that TOML and JSON decode it to.
 func asItems(list []string) (items []any) {

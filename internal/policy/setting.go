@@ -5,12 +5,13 @@ import (
 	"math"
 	"os"
 	"os/user"
-	"path"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 )
+
+const byDefault = "default"
 
 // A Setting describes one field of Settings.
 type Setting struct {
@@ -18,6 +19,7 @@ type Setting struct {
 	Accepts    string
 	Source     string // where its value came from
 	Value      func() any
+	listed     []string // what the operator gave to a list that adds
 	set        func(value any) bool
 	fromFlag   func(text string) any
 }
@@ -75,7 +77,7 @@ func showList[T any](items []T) string {
 func define[T any](field *T, initial T, accepts string, convert func(any) (T, bool)) *Setting {
 	*field = initial
 	return &Setting{
-		Accepts: accepts, Source: "default",
+		Accepts: accepts, Source: byDefault,
 		Value:    func() any { return *field },
 		fromFlag: func(text string) any { return text },
 		set: func(value any) bool {
@@ -166,71 +168,22 @@ func file(field *string, initial string) *Setting {
 	})
 }
 
-// absolute also expands ~, which no shell does for a config file or a Python keyword.
 func absolute(name string) string {
-	if rest, found := strings.CutPrefix(filepath.ToSlash(name)+"/", "~/"); found {
-		home, err := os.UserHomeDir()
-		if err != nil { // A container often has no HOME.
-			if account, err := user.Current(); err == nil {
-				home = account.HomeDir
-			}
-		}
-		name = filepath.Join(home, rest)
-	}
-	name, _ = filepath.Abs(name)
+	name, _ = filepath.Abs(expandHome(name))
 	return name
 }
 
-func patterns(field *[]string, initial []string) *Setting {
-	s := define(field, initial, `a list of name patterns, such as ["*_TOKEN"]`, func(value any) ([]string, bool) {
-		items, ok := value.([]any)
-		list := make([]string, len(items))
-		for i, item := range items {
-			list[i], _ = item.(string)
-		}
-		return list, ok && !slices.ContainsFunc(list, func(pattern string) bool {
-			_, err := path.Match(pattern, "")
-			return pattern == "" || err != nil
-		})
-	})
-	s.fromFlag = func(text string) any {
-		items := []any{}
-		for item := range strings.FieldsSeq(strings.ReplaceAll(text, ",", " ")) {
-			items = append(items, item)
-		}
-		return items
+// expandHome does what no shell does for a config file or a Python keyword. It also cleans the path.
+func expandHome(name string) string {
+	rest, found := strings.CutPrefix(filepath.ToSlash(name)+"/", "~/")
+	if !found {
+		return filepath.Clean(name)
 	}
-	return s
-}
-
-// strictPatterns also refuses "$NAME" and "A, B", which would match no variable and so leave a secret unmasked.
-// env_deny and env_allow cannot, since released config files must still load.
-func strictPatterns(field *[]string) *Setting {
-	s := patterns(field, []string{})
-	set := s.set
-	s.set = func(value any) bool { return set(value) && !strings.ContainsAny(strings.Join(*field, ""), "$, ") }
-	return s
-}
-
-// paths takes one path for each use of its flag, since a path may hold a comma or a blank. It refuses
-// what only a shell would expand, since such a path would hide nothing.
-func paths(field *[]string, initial ...string) *Setting {
-	convert := func(value any) ([]string, bool) {
-		items, ok := value.([]any)
-		list := make([]string, len(items))
-		for i, item := range items {
-			name, _ := item.(string)
-			list[i], ok = absolute(name), ok && name != "" && name[0] != '$' && !strings.Contains(name, "*")
+	home, err := os.UserHomeDir()
+	if err != nil { // A container often has no HOME.
+		if account, err := user.Current(); err == nil {
+			home = account.HomeDir
 		}
-		return list, ok
 	}
-	resolved, _ := convert(asItems(initial))
-	s := define(field, resolved, "a list of paths, with no * and no $ in front", convert)
-	s.fromFlag = func(text string) any {
-		if text == "" {
-			return []any{}
-		}
-		return []any{text}
-	}
-	return s
+	return filepath.Join(home, rest)
 }

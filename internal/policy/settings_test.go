@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -24,11 +25,36 @@ func TestDefaults(t *testing.T) {
 
 func TestShownValuesCanBePastedIntoAFile(t *testing.T) {
 	var text strings.Builder
-	for name, value := range Defaults().Values() {
+	want := mustLoad(t).Values()
+	for name, value := range want {
 		text.WriteString(name + " = " + Show(value) + "\n")
 	}
-	if got := mustLoad(t, config(t, text.String())).Values(); !reflect.DeepEqual(got, Defaults().Values()) {
+	if got := mustLoad(t, config(t, text.String())).Values(); !reflect.DeepEqual(got, want) {
 		t.Errorf("%s gives %v", &text, got)
+	}
+}
+
+func TestListsAddToTheirDefault(t *testing.T) {
+	t.Setenv("HOME", "/home/me")
+	plain := mustLoad(t)
+	for text, want := range map[string][]string{
+		`env_deny = ["GITHUB_TOKEN", "XAI_API_KEY"]`:                             append(slices.Clone(plain.EnvDeny), "GITHUB_TOKEN"),
+		`env_deny = ["!` + plain.EnvDeny[0] + `"]`:                               plain.EnvDeny[1:],
+		`env_deny = ["A", "!*"]`:                                                 {"A"},
+		`env_deny = []`:                                                          {},
+		`redact = ["DATABASE_URL"]`:                                              append(slices.Clone(plain.Redact), "DATABASE_URL"),
+		`redact = ["!` + strings.ToLower(plain.Redact[0]) + `"]`:                 plain.Redact[1:],
+		`hidden = ["~/.npmrc", ".env"]`:                                          append(slices.Clone(plain.Hidden), "/home/me/.npmrc", "/project/.env"),
+		`hidden = ["!` + plain.Hidden[0] + `/"]`:                                 plain.Hidden[1:],
+		`hidden = ["!~` + strings.TrimPrefix(plain.Hidden[0], "/home/me") + `"]`: plain.Hidden[1:],
+	} {
+		name, _, _ := strings.Cut(text, " ")
+		if got := mustLoad(t, "--track-changes", "--cwd=/project", config(t, text)).Values()[name]; !reflect.DeepEqual(got, want) {
+			t.Errorf("%s gives %q", text, got)
+		}
+	}
+	if got := mustLoad(t, config(t, `env_deny = ["A", "!*"]`), "--env-deny=B").EnvDeny; !slices.Equal(got, append(plain.EnvDeny, "B")) {
+		t.Errorf("a flag over the file's list gives %q", got)
 	}
 }
 
@@ -59,7 +85,7 @@ func TestEnvironment(t *testing.T) {
 	inherited := []string{"OPENAI_API_KEY=k", "GH_TOKEN=a=b", "NPM_TOKEN=n", "PAGER=less", "GIT_ASKPASS=helper"}
 	for s, want := range map[*Settings]map[string]string{
 		Defaults(): {"OPENAI_API_KEY": "", "GH_TOKEN": "a=b", "PAGER": "cat", "GIT_ASKPASS": "helper", "PYTHONUNBUFFERED": "1"},
-		mustLoad(t, "--env-deny=*_TOKEN", "--env-allow=GH_*"): {"OPENAI_API_KEY": "k", "GH_TOKEN": "a=b", "NPM_TOKEN": ""},
+		mustLoad(t, "--env-deny=*_TOKEN", "--env-allow=GH_*"): {"OPENAI_API_KEY": "", "GH_TOKEN": "a=b", "NPM_TOKEN": ""},
 	} {
 		got := s.Environment(inherited)
 		for name, value := range want {
@@ -81,7 +107,7 @@ func TestPresetChangesOnlyDefaults(t *testing.T) {
 		}
 	}
 	s = Defaults()
-	if err := s.load("", "", map[string]any{"preset": "coding", "on_stall": "wait"}); err != nil || s.OnStall != WaitOnStall || !s.StackDumps {
-		t.Errorf("on_stall is %q and stack_dumps %v, with the error %v", s.OnStall, s.StackDumps, err)
+	if err := s.load("", "", map[string]any{"preset": "coding", "on_stall": "wait"}); err != nil || s.OnStall != WaitOnStall || !s.Persistent {
+		t.Errorf("on_stall is %q and persistent %v, with the error %v", s.OnStall, s.Persistent, err)
 	}
 }

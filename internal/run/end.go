@@ -125,8 +125,14 @@ func (r *Run) awaitStop() stop {
 
 // outlivesLimit lets a command go on at its call's limit, if the plan says so.
 func (r *Run) outlivesLimit() bool {
-	end := r.Plan.End
-	goesOn := end.OnLimit == policy.BackgroundOnTimeout && r.life.replaceOwnLimit(end.JobLimit, time.Now())
+	end, goesOn := r.Plan.End, false
+	switch {
+	case end.OnLimit == policy.BackgroundOnTimeout:
+		goesOn = r.life.replaceOwnLimit(end.JobLimit, time.Now())
+	case end.OnLimit == policy.ExtendOnTimeout && end.Limit.Source != outcome.ByCall && end.Limit.Seconds < end.Ceiling.Seconds:
+		_, diagnosis := r.Watcher.Examine()
+		goesOn = !diagnosis.Verdict.Stuck() && diagnosis.Quiet < end.Limit.Seconds/2 && r.life.replaceOwnLimit(end.Ceiling, r.life.began)
+	}
 	if goesOn {
 		close(r.life.outlived)
 	}

@@ -44,6 +44,7 @@ type End struct {
 	Limit     outcome.Limit    // the call's, or in the background the job's
 	OnLimit   policy.OnTimeout // what becomes of a command in the foreground at Limit
 	JobLimit  outcome.Limit    // for what outlives a call in the foreground
+	Ceiling   outcome.Limit    // from its start, for a command that is extended
 	IdleLimit float64          // holds only while its call waits; 0 is off
 	// Lifetime ends when the session's jobs do. Its deadline is the session's budget.
 	Lifetime context.Context

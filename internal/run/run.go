@@ -75,7 +75,7 @@ func (r *Run) Snapshot() outcome.Outcome {
 func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	p, status := r.Plan, r.tree.Status()
 	o := outcome.Outcome{
-		Command: p.Output.Masking.Secrets.Mask(p.Command), Args: p.Args, Cause: cause, ExitCode: status.ExitCode, Signal: status.Signal,
+		Command: p.Output.Masking.Secrets.Mask(p.Command), Args: p.Args, Dir: p.Dir, Cause: cause, ExitCode: status.ExitCode, Signal: status.Signal,
 		Terminal: p.TTY, GotKeys: p.TTY && r.Watcher.WasFed(), IdleLimit: p.End.IdleLimit, PowerShell: r.runner.usesPowerShell(),
 	}
 	r.life.describe(&o)

@@ -136,7 +136,10 @@ func (r *Run) Attend(ctx context.Context, newJob func() string) (o outcome.Outco
 // goOn settles how long a run that has been detached may live, and describes it for its call.
 func (r *Run) goOn(event Event, left []outcome.Process, diagnosis outcome.Diagnosis) outcome.Outcome {
 	p := r.Plan
-	if own := p.End.Limit.Seconds; event != Late || own == 0 || own >= p.End.JobLimit.Seconds {
+	// An early answer leaves the call's deadline in force. After a stall that is so only for the model's
+	// own timeout, and not for what is meant to wait: a server, a watcher or a prompt.
+	holds := event == Late || event == Stalled && p.End.Limit.Source == outcome.ByCall && diagnosis.Verdict == outcome.Blocked
+	if own := p.End.Limit.Seconds; !holds || own == 0 || own >= p.End.JobLimit.Seconds {
 		r.life.replaceOwnLimit(p.End.JobLimit, time.Now())
 	}
 	if r.Watcher.MarkJob(); event == Stalled || event == Exited && !p.Background {

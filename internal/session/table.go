@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -33,7 +34,7 @@ type Table struct {
 
 // NewTable opens the session of calls that name none, whose id is empty.
 func NewTable(settings *policy.Settings, log audit.Log) *Table {
-	t := &Table{settings: settings, log: log, start: Place{Dir: startDir(), Env: settings.Environment(os.Environ())}}
+	t := &Table{settings: settings, log: log, start: Place{Dir: cmp.Or(settings.Cwd, startDir()), Env: settings.Environment(os.Environ())}}
 	t.lifetime, t.end = context.WithCancelCause(context.Background())
 	t.open = map[string]*Session{"": t.newSession("", Params{}, newState(t.start, settings.Persistent))}
 	return t

@@ -57,7 +57,7 @@ def test_the_settings_are_those_of_the_binary(binary):
     written = {name: rest for name, *rest in table if len(rest) == 3}
     denied = names((ROOT / "docs/settings.md").read_text().split("which is:\n\n")[1].split("\n\n")[0])
     assert denied == re.findall(r"\w+", real["`env_deny`"][0])
-    for in_words in ("`shell`", "`transcript_dir`", "`env_deny`", "`writable`", "`hidden`"):
+    for in_words in ("`shell`", "`transcript_dir`", "`env_deny`", "`writable`", "`hidden`", "`redact`"):
         real[in_words][0] = written[in_words][0]
     assert written == real
 
@@ -67,9 +67,6 @@ def test_the_preset_changes_what_is_written():
         before, after = plain.info()["settings"], coding.info()["settings"]
     changed = {f"`{name}`": f"`{json.dumps(value)}`" for name, value in after.items() if value != before[name]}
     del changed["`preset`"]
-    patterns = (ROOT / "docs/sandbox.md").read_text().split("patterns are:\n\n")[1].split("\n\n")[0]
-    assert re.findall(r"`(.+?)`", patterns) == after["redact"]
-    changed["`redact`"] = "[names that look like secrets](sandbox.md#secrets-and-the-record)"
     assert changed == {row[0]: row[1] for row in rows("docs/settings.md", "Where do I start?") if len(row) == 3}
 
 
