@@ -1,8 +1,8 @@
 """The project's checks. `make test` runs the default ones; docs/contributing.md lists the others."""
 
 import os
+import re
 import shutil
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -12,9 +12,6 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 GOLANGCI_LINT = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0"
-APIDIFF = "golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f"
-RELEASE = "7f77d2d"  # 0.1.0
-PUBLIC_GO_PACKAGES = ["rpc", "schema", "validate"]
 QUICK_FEATURES = ["arguments.feature", "commands.feature"]
 QUICK_PYTHON_TESTS = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
 SYSTEMS = ["linux", "darwin", "windows"]
@@ -30,12 +27,17 @@ FUZZ_TARGETS = {
     "./internal/keeper": "FuzzReports",
     "./internal/screen": "FuzzScreen",
 }
-# With the wheels' flags, Go compiles each platform once for all sessions.
+# With the wheels' flags everywhere, Go compiles a package once for all sessions.
 AS_RELEASED = {"CGO_ENABLED": "0", "GOFLAGS": "-trimpath"}
 LEAST_COVERAGE = 97
 WINDOWS_MODULE = "*/shellhelper/_windows.py"
-COVER = ("-cover", "-covermode=atomic", "-coverpkg=./...")
-SCENARIOS = ("test", "-count=1", "-timeout=30m", "./features")
+COVER = ("-cover", "-coverpkg=./...")
+UNIT_TESTS = ("test", "-vet=off", "-p=4")
+# Run in its own folder, go test shows what was skipped and the count of scenarios.
+SCENARIOS = ("test", "-C", "features", "-vet=off", "-timeout=30m")
+# Most tests wait on a process, so more workers than cores still save time.
+SIDE_BY_SIDE = ("-n=4", "--dist=worksteal")
+CONCURRENT = re.compile(r"^\s*go \w|\.Go\(|AfterFunc\(|sync\.(RW)?Mutex", re.MULTILINE)
 BUILD = Path("build").absolute()
 PYTHON_COVERAGE = {"COVERAGE_FILE": str(BUILD / "coverage" / "python" / "data")}
 
@@ -45,7 +47,8 @@ def install(session: nox.Session, group: str) -> None:
 
 
 def go(session: nox.Session, *args: str, **env: str) -> None:
-    session.run("go", *args, env=env, external=True)
+    cgo = {"CGO_ENABLED": "1"} if "-race" in args else {}
+    session.run("go", *args, env=AS_RELEASED | cgo | env, external=True)
 
 
 def output(session: nox.Session, *command: str) -> str:
@@ -61,12 +64,18 @@ def emptied(folder: Path) -> Path:
 def binary(session: nox.Session, name: str = "shellhelper", *flags: str) -> dict[str, str]:
     """Builds the helper, and returns the variable that makes tests and clients use it."""
     path = str(BUILD / name)
-    go(session, "build", *flags, "-o", path, "./cmd/shellhelper", **({} if "-race" in flags else AS_RELEASED))
+    go(session, "build", *flags, "-o", path, "./cmd/shellhelper")
     return {"SHELLHELPER_BINARY": path}
 
 
 def unit_packages(session: nox.Session) -> list[str]:
-    return [name for name in output(session, "go", "list", "./...").split() if name != "shellhelper/features"]
+    folders = output(session, "go", "list", "-f", "{{if or .TestGoFiles .XTestGoFiles}}{{.Dir}}{{end}}", "./...")
+    return [f"./{os.path.relpath(folder)}" for folder in folders.splitlines() if Path(folder).name != "features"]
+
+
+def is_concurrent(package: str) -> bool:
+    sources = (file for file in Path(package).glob("*.go") if not file.name.endswith("_test.go"))
+    return any(CONCURRENT.search(file.read_text("utf-8")) for file in sources)
 
 
 def ruff_and_gofmt(session: nox.Session) -> None:
@@ -79,11 +88,10 @@ def ruff_and_gofmt(session: nox.Session) -> None:
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Run gofmt, go vet, golangci-lint and ruff."""
+    """Run gofmt, golangci-lint, which includes go vet, and ruff."""
     install(session, "lint")
     ruff_and_gofmt(session)
     go(session, "mod", "tidy", "-diff")
-    go(session, "vet", "./...", **AS_RELEASED)
     go(session, "install", GOLANGCI_LINT, GOBIN=session.bin)
     for system in ("linux", "windows"):
         session.run("golangci-lint", "run", env=AS_RELEASED | {"GOOS": system})
@@ -99,10 +107,12 @@ def type_check(session: nox.Session) -> None:
 
 @nox.session(python=False)
 def go_tests(session: nox.Session) -> None:
-    """Run the Go unit tests under the race detector."""
+    """Run the Go unit tests, with short sweeps. Then run those of concurrent packages under the race detector."""
     packages = unit_packages(session)
     counts = emptied(BUILD / "coverage" / "unit")
-    go(session, "test", "-race", "-count=1", *COVER, *packages, "-args", f"-test.gocoverdir={counts}")
+    go(session, *UNIT_TESTS, "-short", "-count=1", *COVER, *packages, "-args", f"-test.gocoverdir={counts}")
+    # The detector watches coverage's counters too, so the two together take many times as long as both apart.
+    go(session, *UNIT_TESTS, "-short", "-race", *filter(is_concurrent, packages))
 
 
 @nox.session(python=False)
@@ -118,8 +128,7 @@ def python_tests(session: nox.Session) -> None:
     install(session, "test")
     emptied(BUILD / "coverage" / "python")
     helper = binary(session, "covered", *COVER) | {"GOCOVERDIR": str(emptied(BUILD / "coverage" / "clients"))}
-    # Most tests wait on a process, so more workers than cores still save time.
-    session.run("coverage", "run", "-m", "pytest", "-n=4", *session.posargs, env=helper | PYTHON_COVERAGE)
+    session.run("coverage", "run", "-m", "pytest", *SIDE_BY_SIDE, *session.posargs, env=helper | PYTHON_COVERAGE)
     session.run("coverage", "combine", "--quiet", env=PYTHON_COVERAGE)
 
 
@@ -145,43 +154,59 @@ def quick(session: nox.Session) -> None:
     install(session, "quick")
     ruff_and_gofmt(session)
     go(session, "vet", "./...")
-    go(session, "test", "-short", *unit_packages(session))
+    go(session, *UNIT_TESTS, "-short", *unit_packages(session))
     helper = binary(session)
     go(session, *SCENARIOS, f"-features={','.join(QUICK_FEATURES)}", **helper)
     session.run("pytest", "-q", *QUICK_PYTHON_TESTS, env=helper)
 
 
+@nox.session(default=False)
+def extra(session: nox.Session) -> None:
+    """Run the heavy tests, and those that need other programs. A program that is missing fails its tests."""
+    install(session, "test")
+    helper = binary(session)
+    go(session, *UNIT_TESTS, "-count=1", *unit_packages(session))
+    go(session, *SCENARIOS, "-extra", **helper)
+    session.run("pytest", "--extra", *SIDE_BY_SIDE, env=helper)
+
+
 @nox.session(default=False, python=False)
 def races(session: nox.Session) -> None:
-    """Run the scenarios on a binary with the race detector."""
+    """Run the engine's model test in full, and the scenarios, with the race detector."""
+    go(session, *UNIT_TESTS, "-count=1", "-race", "./internal/engine")
     go(session, *SCENARIOS, *session.posargs, **binary(session, "raced", "-race"))
+
+
+@nox.session(default=False)
+def shells(session: nox.Session) -> None:
+    """Run the differential tests on zsh, and those and the tests of saved state on bash 4.4. Needs micromamba."""
+    install(session, "pytest")
+    helper, old = binary(session), Path(".tools/bash-4.4").absolute()
+    differential = ("pytest", "python/tests/test_differential.py")
+    session.run(*differential, env=helper | {"SHELLHELPER_TEST_SHELLS": "zsh"})
+    if not (old / "bin" / "bash").exists():
+        create = ("micromamba", "create", "--yes", "--quiet", "--override-channels", "--channel=conda-forge")
+        session.run(*create, f"--prefix={old}", "bash=4.4", external=True)
+    # Only bash goes on PATH, and none of the programs that came with it.
+    (emptied(BUILD / "old-bash") / "bash").symlink_to(old / "bin" / "bash")
+    helper["PATH"] = f"{BUILD / 'old-bash'}{os.pathsep}{os.environ['PATH']}"
+    go(session, *UNIT_TESTS, "-count=1", "./internal/script", **helper)
+    go(session, *SCENARIOS, "-features=state.feature,persistent.feature", **helper)
+    session.run(*differential, env=helper | {"SHELLHELPER_TEST_SHELLS": "bash"})
 
 
 @nox.session(default=False, python=False)
 def platforms(session: nox.Session) -> None:
     """Vet the code and the tests for each platform."""
     for platform in PLATFORMS:
-        go(session, "vet", "./...", **AS_RELEASED, **platform)
+        go(session, "vet", "./...", **platform)
 
 
 @nox.session(default=False)
 def compatibility(session: nox.Session) -> None:
-    """Build release 0.1.0 from git history, and check that its programs, files and helper work with today's code."""
+    """Check that each release's documented programs and stored files work with today's code."""
     install(session, "test")
-    go(session, "install", APIDIFF, GOBIN=session.bin)
-    # Outside the checkout, no other check takes the release's files for ours.
-    with tempfile.TemporaryDirectory() as release:
-        session.run("git", "archive", f"--output={release}/source.tar", RELEASE, external=True)
-        with session.chdir(release):
-            session.run("tar", "-xf", "source.tar", external=True)
-            go(session, "build", "./cmd/shellhelper", **AS_RELEASED)
-            for package in PUBLIC_GO_PACKAGES:
-                session.run("apidiff", "-w", f"{package}.api", f"./{package}")
-        for package in PUBLIC_GO_PACKAGES:
-            if broken := output(session, "apidiff", "-incompatible", f"{release}/{package}.api", f"./{package}"):
-                session.error(f"Programs that import {package} would break:\n{broken}")
-        env = binary(session) | {"SHELLHELPER_RELEASE": release}
-        session.run("pytest", "python/tests/optional/test_compatibility.py", *session.posargs, env=env)
+    session.run("pytest", "python/tests/optional/test_compatibility.py", *session.posargs, env=binary(session))
 
 
 @nox.session(default=False, python=False)

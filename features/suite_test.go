@@ -20,7 +20,7 @@ import (
 
 var (
 	paths       = flag.String("features", ".", "feature files to run, with commas between; FILE:LINE picks a scenario")
-	concurrency = flag.Int("scenarios", 6, "how many scenarios run at once")
+	concurrency = flag.Int("scenarios", 12, "how many scenarios run at once")
 	confined    = flag.Bool("sandbox", false, "run the helper in a sandbox, and leave out the scenarios marked @no-sandbox")
 	extra       = flag.Bool("extra", false, "run just the scenarios marked @heavy or @needs-PROGRAM, and fail if one cannot run")
 )

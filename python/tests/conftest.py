@@ -1,5 +1,6 @@
 import asyncio
 import contextlib
+import gc
 import os
 import shutil
 import subprocess
@@ -15,6 +16,17 @@ os.environ.update(MSWEA_SILENT_STARTUP="1", MSWEA_GLOBAL_CONFIG_DIR=str(ROOT / "
 
 def pytest_addoption(parser):
     parser.addoption("--extra", action="store_true", help="run just the tests marked heavy or needs, and skip none")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Keeps the garbage collector from walking the frameworks' many objects again and again."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def pytest_collection_modifyitems(config, items):

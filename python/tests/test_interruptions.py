@@ -23,6 +23,8 @@ from shellhelper._bridge import blocking
 PACKAGE = os.path.dirname(shellhelper.__file__)
 # A lost wake-up must hang the test. The next ping would hide it.
 NO_PINGS = {"ping_timeout": 86400}
+# The quick form of a sweep takes a sample of its cases.
+STRIDES = pytest.mark.parametrize("stride", [23, pytest.param(1, marks=pytest.mark.heavy)], ids="one in {}".format)
 
 
 class Interrupt(BaseException):
@@ -76,12 +78,13 @@ def from_another_thread(action):
     return results.get(timeout=60)
 
 
+@STRIDES
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize("padding", [0, 100_000], ids=["one write", "many writes"])
-def test_an_exception_at_any_opcode_of_a_call_leaves_the_helper_well(client, scope, padding):
+def test_an_exception_at_any_opcode_of_a_call_leaves_the_helper_well(client, scope, padding, stride):
     with client(**NO_PINGS) as sh, sh.session(env={"KEPT": "yes"}) as sub:
         helper, command = sh.info()["pid"], ": #" + "x" * padding
-        for step in itertools.count():
+        for step in itertools.count(0, stride):
             if not (opcode := interrupt(lambda: sub.run(command), step, scope)):
                 break
             if opcode in ("YIELD_VALUE", "YIELD_FROM"):
@@ -93,14 +96,15 @@ def test_an_exception_at_any_opcode_of_a_call_leaves_the_helper_well(client, sco
         assert sub.run("echo $KEPT").stdout == "yes\n"
 
 
-def test_an_exception_at_any_opcode_of_a_start_or_a_close_leaves_no_helper(binary):
+@STRIDES
+def test_an_exception_at_any_opcode_of_a_start_or_a_close_leaves_no_helper(binary, stride):
     launcher = ["sh", "-c", 'echo $$ >>helpers; exec "$0" "$@"', binary]
 
     def start_and_close():
         sh.tools()
         Shell.close(sh)
 
-    for step in itertools.count():
+    for step in itertools.count(0, stride):
         sh = blocking(AsyncShell(launcher=launcher, **NO_PINGS))  # Unlike Shell(), this has no helper yet.
         if not interrupt(start_and_close, step):
             break
@@ -112,7 +116,8 @@ def test_an_exception_at_any_opcode_of_a_start_or_a_close_leaves_no_helper(binar
     assert set(descendants(os.getpid())).isdisjoint(map(int, Path("helpers").read_text().split()))
 
 
-def test_a_storm_of_signals_costs_only_the_calls_that_it_hits(client):
+@pytest.mark.parametrize("hits", [100, pytest.param(1000, marks=pytest.mark.heavy)])
+def test_a_storm_of_signals_costs_only_the_calls_that_it_hits(client, hits):
     program = """
 import asyncio, random, signal
 
@@ -131,7 +136,7 @@ async def main():
     helper, sub = (await settle(sh.info()))["pid"], await settle(sh.session())
     signal.signal(signal.SIGALRM, handler)
     hits = 0
-    while hits < 1000:
+    while hits < int(sys.argv[2]):
         word = str(random.random())
         # Half the calls get one signal, since a second would free a call that the first has left hanging.
         again = random.choice([0, 10 ** random.uniform(-4.3, -2)])
@@ -152,7 +157,7 @@ async def main():
 armed, blocking = False, sys.argv[1] == "True"
 asyncio.run(main())
 """
-    with agent(program, str(client is Shell)) as process:
+    with agent(program, str(client is Shell), str(hits)) as process:
         assert process.communicate(timeout=120)[0] == "True well\n"
 
 
