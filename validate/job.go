@@ -18,7 +18,7 @@ func (v *Validator) Job(raw []byte) (JobCall, *Refusal) {
 	if !v.options.Jobs {
 		return JobCall{}, refuse(problem{"action", "That tool is not available. Use the shell tool."})
 	}
-	args, common, refusal := v.tools[schema.ShellJob].check(raw)
+	args, common, refusal := v.check(schema.ShellJob, raw)
 	if refusal != nil {
 		return JobCall{}, refusal
 	}

@@ -26,7 +26,7 @@ var synonyms = map[string][]string{
 // unknownKeys describes the first few keys that the tool does not have, and lists the ones they stood for.
 func (t *tool) unknownKeys(args arguments) (problems []problem, meant []string) {
 	for _, key := range slices.Sorted(maps.Keys(args)) {
-		if t.properties[key] != nil || len(problems) == maxProblems {
+		if t.schema.Properties[key] != nil || len(problems) == maxProblems {
 			continue
 		}
 		short := fmt.Sprintf("%.60s", key)
@@ -42,7 +42,7 @@ func (t *tool) unknownKeys(args arguments) (problems []problem, meant []string) 
 	return problems, meant
 }
 
-func (t *tool) names() []string { return slices.Sorted(maps.Keys(t.properties)) }
+func (t *tool) names() []string { return slices.Sorted(maps.Keys(t.schema.Properties)) }
 
 // nearest returns the argument that a key most likely stands for, or "".
 func (t *tool) nearest(key string) string {
@@ -67,8 +67,8 @@ func (t *tool) replacement(name, key string, value any) string {
 		return "Its arguments are " + strings.Join(t.names(), ", ") + "."
 	case name == "timeout":
 		return t.renamedTimeout(key, value)
-	case !unusable && show(value) == encode(value) && t.accepts(name, value):
+	case !unusable && show(value) == encode(value) && t.schema.Properties[name].Validate(value) == nil:
 		return fmt.Sprintf("Send %q: %s instead.", name, show(value))
 	}
-	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.properties[name].Schema().Type)
+	return fmt.Sprintf("The right name is %q, and its type is %s.", name, t.schema.Properties[name].Types[0])
 }

@@ -69,7 +69,7 @@ func checkAccepted(t *testing.T, v *Validator, object string, call ShellCall) {
 		t.Fatalf("%q runs %q", object, call.Command)
 	}
 	for key, value := range sent {
-		known := key == "description" || v.tools[schema.Shell].properties[key] != nil
+		known := key == "description" || v.schemas[schema.Shell].Properties[key] != nil
 		if string(value) != "null" && (!known && call.Notes == nil || key == "timeout" && call.Timeout == nil) {
 			t.Fatalf("%q lost %q in silence", object, key)
 		}

@@ -30,12 +30,7 @@ type ShellCall struct {
 
 // Shell checks the arguments of the shell tool, given as a JSON object or as a JSON string that holds one.
 func (v *Validator) Shell(raw []byte) (ShellCall, *Refusal) {
-	call, refusal := v.shell(raw)
-	return call, v.reword(refusal)
-}
-
-func (v *Validator) shell(raw []byte) (ShellCall, *Refusal) {
-	args, common, refusal := v.tools[schema.Shell].check(raw)
+	args, common, refusal := v.check(schema.Shell, raw)
 	if refusal != nil {
 		return ShellCall{}, refusal
 	}
@@ -71,7 +66,7 @@ func (v *Validator) fault(call ShellCall) problem {
 	hasNUL := func(text string) bool { return strings.Contains(text, "\x00") }
 	nul := func(name string) problem {
 		return problem{name, fmt.Sprintf(`%q holds a NUL character, which no shell can take. `+
-			`To print one, use an escape, as in %s.`, name, examplesFor(v.options).printNUL)}
+			`To print one, use an escape, as in %s.`, name, v.examples().printNUL)}
 	}
 	size := len(call.Command) + len(call.Args) + len(strings.Join(call.Args, ""))
 	language := script.Language(v.options.Language)
@@ -82,7 +77,7 @@ func (v *Validator) fault(call ShellCall) problem {
 	}
 	switch {
 	case strings.TrimSpace(call.Command) == "":
-		return problem{"command", `"command" is blank. Send the command line to run, as in ` + examplesFor(v.options).command + "."}
+		return problem{"command", `"command" is blank. Send the command line to run, as in ` + v.examples().command + "."}
 	case hasNUL(call.Command):
 		return nul("command")
 	case slices.ContainsFunc(call.Args, hasNUL):

@@ -4,29 +4,25 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"math/big"
 	"strconv"
 	"strings"
 	"time"
 )
 
-// boundNumber returns a finite number that has the sign of n, and is zero only if n is.
-func boundNumber(n json.Number) float64 {
-	digits, _, hasExponent := strings.Cut(strings.ToLower(n.String()), "e")
-	value, _ := n.Float64()
-	if shown := format(value); !hasExponent && digits != shown && len(digits) <= 40 && exactly(digits).Cmp(exactly(shown)) > 0 {
-		return math.Nextafter(value, math.Inf(1)) // Rounding must not bring it down to the ceiling.
+// boundNumber shortens a literal so long or so large that it would panic or stall the schema library.
+// The result keeps its sign, and is zero only if the literal is.
+func boundNumber(n json.Number) json.Number {
+	literal := strings.ToLower(n.String())
+	digits, _, hasExponent := strings.Cut(literal, "e")
+	if !hasExponent && len(literal) <= 40 {
+		return n
 	}
+	value, _ := n.Float64()
 	size := min(math.Abs(value), 1e308)
 	if strings.ContainsAny(digits, "123456789") {
 		size = max(size, 1e-308)
 	}
-	return math.Copysign(size, value)
-}
-
-func exactly(literal string) *big.Rat {
-	number, _ := new(big.Rat).SetString(literal)
-	return number
+	return json.Number(format(math.Copysign(size, value)))
 }
 
 // format keeps every digit, since a ceiling that was rounded up would be refused.
@@ -57,6 +53,22 @@ func (t *tool) badTimeout(value any) string {
 	return text + fmt.Sprintf(`Leave it out for the default, or send one such as "timeout": %s.`, t.someTimeout())
 }
 
+// badForeignTimeout guesses at no slip of unit, since the host has converted the value.
+func (t *tool) badForeignTimeout(value any) string {
+	if t.terms.NoTimeout {
+		return "The time limit that the agent set for this call cannot be used. No argument changes that, so tell the user."
+	}
+	most := t.options.MaxTimeout
+	text := fmt.Sprintf("%q must be a number of %s greater than 0 and at most %s", t.terms.Name(), t.terms.Unit(), t.terms.Amount(most))
+	if t.options.AllowUnlimited {
+		text += ", or 0 for no limit"
+	}
+	if asSeconds(value) > most {
+		return text + ". Send " + t.terms.Argument(most) + " or less."
+	}
+	return text + ". Leave it out for the default, or send one such as " + t.terms.Argument(min(60, most)) + "."
+}
+
 func (t *tool) someTimeout() string { return format(min(60, t.options.MaxTimeout)) }
 
 // looksLikeMilliseconds holds for whole thousands far over the ceiling. A number just over it more likely asks for
@@ -69,7 +81,7 @@ func (t *tool) looksLikeMilliseconds(n float64) bool {
 func asSeconds(value any) float64 {
 	text, isText := value.(string)
 	if n, isNumber := value.(json.Number); isNumber {
-		return boundNumber(n)
+		text = boundNumber(n).String()
 	}
 	if n, err := strconv.ParseFloat(strings.TrimSpace(text), 64); err == nil {
 		return n

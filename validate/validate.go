@@ -5,12 +5,13 @@ package validate
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/santhosh-tekuri/jsonschema/v5"
 
 	"shellhelper/internal/terms"
 	"shellhelper/schema"
@@ -36,31 +37,31 @@ type Common struct {
 type Validator struct {
 	options schema.Options
 	terms   terms.Terms
-	tools   map[string]*tool
+	schemas map[string]*jsonschema.Schema
 }
 
+// A tool is a validator at work on the calls of one tool.
 type tool struct {
-	options    schema.Options
-	terms      terms.Terms
-	name       string
-	properties map[string]*jsonschema.Resolved
-	required   []string
+	*Validator
+	name   string
+	schema *jsonschema.Schema
 }
 
 // New compiles the definitions.
 func New(o schema.Options) *Validator {
-	v := &Validator{options: o, tools: map[string]*tool{}}
+	v := &Validator{options: o, schemas: map[string]*jsonschema.Schema{}}
 	for _, t := range schema.Tools(o) {
-		var whole jsonschema.Schema
-		source, _ := json.Marshal(t.Parameters)
-		_ = json.Unmarshal(source, &whole) // Package schema's tests show that the definitions are sound.
-		properties := map[string]*jsonschema.Resolved{}
-		for name, property := range whole.Properties {
-			properties[name], _ = property.Resolve(nil)
-		}
-		v.tools[t.Name] = &tool{options: o, name: t.Name, properties: properties, required: whole.Required}
+		v.schemas[t.Name] = jsonschema.MustCompileString("urn:"+t.Name, encode(t.Parameters))
 	}
 	return v
+}
+
+// In returns a validator of the same arguments, whose refusals speak in another model's terms.
+// It is for the engine, and no part of the public API: its argument's type is internal.
+func (v *Validator) In(t terms.Terms) *Validator {
+	other := *v
+	other.terms, other.options.Jobs = t, v.options.Jobs && !t.NoJobs
+	return &other
 }
 
 type arguments map[string]any
@@ -81,70 +82,66 @@ func refuse(problems ...problem) *Refusal {
 	return &Refusal{Argument: problems[0].argument, Message: message}
 }
 
-// check decodes raw and holds it against the tool's schema.
-func (t *tool) check(raw []byte) (arguments, Common, *Refusal) {
-	args, err := decode(raw, examplesFor(t.options))
+// check decodes raw and holds it against the schema of the tool of that name.
+func (v *Validator) check(name string, raw []byte) (arguments, Common, *Refusal) {
+	t := &tool{v, name, v.schemas[name]}
+	args, err := decode(raw, v.examples())
 	if err != nil {
-		return nil, Common{}, refuse(problem{"arguments", fmt.Sprintf(
-			`The arguments %v. Send one JSON object, such as %s. A "timeout" is optional, and is %s.`,
-			err, t.example(), t.timeoutRange())})
+		text := fmt.Sprintf("The arguments %v. Send one JSON object, such as %s.", err, t.example())
+		if !v.terms.Foreign {
+			text += ` A "timeout" is optional, and is ` + t.timeoutRange() + "."
+		}
+		return nil, Common{}, refuse(problem{"arguments", text})
 	}
 	common := Common{Description: args.text("description")}
 	delete(args, "description")
 	maps.DeleteFunc(args, func(_ string, value any) bool { return value == nil })
+	bounded := maps.Clone(args)
+	if n, isNumber := args["timeout"].(json.Number); isNumber {
+		bounded["timeout"] = boundNumber(n)
+	}
 
 	unknown, meant := t.unknownKeys(args)
-	if problems := t.badArguments(args, meant); len(problems) > 0 || len(unknown) > 0 && !t.options.IgnoreUnknown {
-		return nil, Common{}, refuse(append(problems, unknown...)...)
+	var invalid *jsonschema.ValidationError
+	if errors.As(t.schema.Validate(map[string]any(bounded)), &invalid) {
+		return nil, Common{}, refuse(append(t.explain(invalid, args, meant), unknown...)...)
 	}
 	for _, p := range unknown {
 		common.Notes = append(common.Notes, "Ignored: "+p.text)
 	}
-	if n, given := args["timeout"].(json.Number); given {
-		common.Timeout = new(boundNumber(n))
+	if n, given := bounded["timeout"].(json.Number); given {
+		seconds, _ := n.Float64()
+		common.Timeout = &seconds
 	}
 	return args, common, nil
 }
 
-// badArguments checks each argument by itself, since the library stops at the first fault. A
-// required key that is in meant was sent under another name, which unknownKeys reports.
-func (t *tool) badArguments(args arguments, meant []string) (problems []problem) {
+// explain writes our own sentences, since the library's vary from run to run. A required key that
+// is in meant was sent under another name, which unknownKeys reports.
+func (t *tool) explain(invalid *jsonschema.ValidationError, args arguments, meant []string) []problem {
+	faulty := map[string]bool{}
+	for queue := []*jsonschema.ValidationError{invalid}; len(queue) > 0; queue = append(queue[1:], queue[0].Causes...) {
+		name, _, _ := strings.Cut(strings.TrimPrefix(queue[0].InstanceLocation, "/"), "/")
+		faulty[name] = true
+	}
+	var problems []problem
 	for _, name := range t.names() {
-		required := slices.Contains(t.required, name) && (t.options.IgnoreUnknown || !slices.Contains(meant, name))
+		required := slices.Contains(t.schema.Required, name) && (t.options.IgnoreUnknown || !slices.Contains(meant, name))
 		switch {
-		case args[name] != nil && !t.accepts(name, args[name]):
+		case faulty[name]:
 			problems = append(problems, problem{name, t.badValue(name, args[name])})
-		case args[name] == nil && required:
+		case required && args[name] == nil:
 			problems = append(problems, problem{name, fmt.Sprintf("%q is missing. Send it, as in %s.", name, t.example())})
 		}
 	}
 	return problems
 }
 
-func (t *tool) accepts(name string, value any) bool {
-	return t.properties[name].Validate(withFloats(value)) == nil
-}
-
-// withFloats replaces each json.Number of a value or a list, which the library would take for a string.
-func withFloats(value any) any {
-	switch value := value.(type) {
-	case json.Number:
-		return boundNumber(value)
-	case []any:
-		list := make([]any, len(value))
-		for i, item := range value {
-			list[i] = withFloats(item)
-		}
-		return list
-	}
-	return value
-}
-
 func (t *tool) example() string {
 	if t.name == schema.ShellJob {
 		return `{"action": "list"}`
 	}
-	return examplesFor(t.options).command
+	return t.examples().command
 }
 
 func (t *tool) badValue(name string, value any) string {
@@ -155,8 +152,8 @@ func (t *tool) badValue(name string, value any) string {
 		return t.badTimeout(value)
 	}
 	wanted := map[string]string{
-		"command":    "one string, as in " + examplesFor(t.options).command,
-		"args":       "a list of strings, as in " + examplesFor(t.options).args,
+		"command":    "one string, as in " + t.examples().command,
+		"args":       "a list of strings, as in " + t.examples().args,
 		"action":     "one of list, read, wait, write and stop",
 		"background": "true or false",
 		"tty":        "true or false",
@@ -177,6 +174,6 @@ func encode(value any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it was decoded from JSON
+	_ = encoder.Encode(value) // It is a schema, or was decoded from JSON.
 	return strings.TrimSpace(text.String())
 }
