@@ -13,10 +13,12 @@ import (
 	"shellhelper/internal/lines"
 )
 
-// An envelope is a request with its parts as they were sent.
+// An envelope is a message with its parts as they were sent. As JSON, it lacks its payload.
 type envelope struct {
-	id, method, params json.RawMessage // id is nil for a notification
-	result             json.RawMessage // of a response
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  json.RawMessage `json:"method,omitempty"`
+	Result  json.RawMessage `json:"result,omitempty"` // null in a response, which is how jsonrpc2 knows one
+	payload json.RawMessage // a request's params, or a response's result
 }
 
 // parse checks a line. With an error, the envelope holds the id to answer under, if any.
@@ -25,7 +27,7 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 		return &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "Refused; nothing ran. " + why}
 	}
 	if len(line) > lines.Max {
-		return envelope{id: lines.LeadingID(line)}, invalid(lines.TooLong)
+		return envelope{ID: lines.LeadingID(line)}, invalid(lines.TooLong)
 	}
 	var members map[string]json.RawMessage
 	var syntax *json.SyntaxError
@@ -35,19 +37,22 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 	case members == nil:
 		return envelope{}, invalid("A line must be one JSON object. Batches are not supported.")
 	}
-	e := envelope{id: members["id"], method: members["method"], params: members["params"], result: members["result"]}
-	if string(e.params) == "null" {
-		e.params = nil
+	e := envelope{ID: members["id"], Method: members["method"], payload: members["params"]}
+	if id := ""; e.Method == nil && json.Unmarshal(e.ID, &id) == nil && strings.HasPrefix(id, ourIDs) {
+		return envelope{ID: e.ID, Result: json.RawMessage("null"), payload: members["result"]}, nil
+	}
+	if string(e.payload) == "null" {
+		e.payload = nil
 	}
 	var version string
 	switch _ = json.Unmarshal(members["jsonrpc"], &version); {
-	case e.id != nil && !usableID(e.id):
-		return envelope{id: lines.Echoable(e.id)}, invalid(`"id" must be a string or a whole number from 0 to 2^63-1.`)
+	case e.ID != nil && !usableID(e.ID):
+		return envelope{ID: lines.Echoable(e.ID)}, invalid(`"id" must be a string or a whole number from 0 to 2^63-1.`)
 	case version != "2.0":
 		return e, invalid(`"jsonrpc" must be "2.0".`)
-	case !startsWith(e.method, `"`):
+	case !startsWith(e.Method, `"`):
 		return e, invalid(`"method" must be a string.`)
-	case e.params != nil && !startsWith(e.params, "{["):
+	case e.payload != nil && !startsWith(e.payload, "{["):
 		return e, invalid(`"params" must be an object.`)
 	}
 	return e, nil

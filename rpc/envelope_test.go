@@ -83,8 +83,8 @@ var envelopes = map[string]struct {
 func wantEnvelope(t *testing.T, line string, code int64, id string) {
 	t.Helper()
 	e, refusal := parse([]byte(line))
-	if (refusal == nil) != (code == 0) || refusal != nil && refusal.Code != code || string(e.id) != id {
-		t.Errorf("%.80q gives %v under the id %s, want %d under %s", line, refusal, e.id, code, id)
+	if (refusal == nil) != (code == 0) || refusal != nil && refusal.Code != code || string(e.ID) != id {
+		t.Errorf("%.80q gives %v under the id %s, want %d under %s", line, refusal, e.ID, code, id)
 	}
 }
 
@@ -97,8 +97,8 @@ func TestEnvelopes(t *testing.T) {
 
 func TestParamsArePassedOnUntouched(t *testing.T) {
 	const params = "{\"arguments\": {\"a\":1e999, \"a\":\"\xff\\ud800\"}}"
-	if e, refusal := parse([]byte(infoRequest + `,"params":` + params + "}")); refusal != nil || string(e.params) != params {
-		t.Errorf("got %q, %v", e.params, refusal)
+	if e, refusal := parse([]byte(infoRequest + `,"params":` + params + "}")); refusal != nil || string(e.payload) != params {
+		t.Errorf("got %q, %v", e.payload, refusal)
 	}
 }
 
@@ -141,20 +141,20 @@ func checkEnvelope(t *testing.T, line []byte) {
 	if notJSON := refusal != nil && refusal.Code == jsonrpc2.CodeParseError; notJSON == json.Valid(line) {
 		t.Fatalf("%q gives %v", line, refusal)
 	}
-	if e.id != nil && (!json.Valid(e.id) || !utf8.Valid(e.id)) || !bytes.Contains(line, e.id) || !bytes.Contains(line, e.params) {
-		t.Fatalf("%q gives the id %q and the params %q", line, e.id, e.params)
+	if e.ID != nil && (!json.Valid(e.ID) || !utf8.Valid(e.ID)) || !bytes.Contains(line, e.ID) || !bytes.Contains(line, e.payload) {
+		t.Fatalf("%q gives the id %q and the params %q", line, e.ID, e.payload)
 	}
-	if refusal != nil || e.id == nil {
+	if refusal != nil || e.ID == nil || e.Method == nil {
 		return
 	}
 	var request jsonrpc2.Request
-	if err := request.UnmarshalJSON(slices.Concat([]byte(`{"method":`), e.method, []byte(`,"id":`), e.id, []byte("}"))); err != nil {
-		t.Fatalf("%q would close the connection: %v", line, err)
+	if message, _ := json.Marshal(e); json.Unmarshal(message, &request) != nil {
+		t.Fatalf("%q would close the connection", line)
 	}
 	answered, _ := json.Marshal(request.ID)
 	var sent, got any
-	_, _ = json.Unmarshal(e.id, &sent), json.Unmarshal(answered, &got)
-	if request.Notif || !reflect.DeepEqual(sent, got) || !request.ID.IsString && !bytes.Equal(answered, e.id) {
+	_, _ = json.Unmarshal(e.ID, &sent), json.Unmarshal(answered, &got)
+	if request.Notif || !reflect.DeepEqual(sent, got) || !request.ID.IsString && !bytes.Equal(answered, e.ID) {
 		t.Fatalf("%q would be answered under %s", line, answered)
 	}
 }

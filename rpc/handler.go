@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sourcegraph/jsonrpc2"
 
@@ -31,8 +32,10 @@ var codes = map[engine.Failure]int64{
 type handler struct {
 	engine  *engine.Engine
 	stream  *stream
-	stop    func()       // ends the helper
-	working sync.RWMutex // read-locked by each request under way
+	talking context.Context // ends with the input
+	asked   atomic.Int64    // how many requests we have made
+	stop    func()          // ends the helper
+	working sync.RWMutex    // read-locked by each request under way
 
 	mu    sync.Mutex // guards calls
 	calls map[jsonrpc2.ID]context.CancelFunc
@@ -69,19 +72,17 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		h.mu.Lock()
 		delete(h.calls, req.ID)
 		h.mu.Unlock()
-		piece, isPiece := result.(engine.Piece)
-		switch ran, isRun := result.(*engine.Result); {
-		case isPiece && failure == nil:
-			h.stream.replyWithPiece(req.ID, piece)
-		case isRun:
-			h.stream.replyWithOutput(req.ID, engine.Reply{Result: ran})
-		case failure == nil:
-			_ = conn.Reply(ctx, req.ID, result)
-		case failure.Result != nil:
-			h.stream.replyWithOutput(req.ID, *failure)
-		default:
-			_ = conn.ReplyWithError(ctx, req.ID, asError(*failure))
+		if failure == nil {
+			_ = conn.Reply(ctx, req.ID, h.withStandIns(result))
+			return
 		}
+		err := &jsonrpc2.Error{Code: codes[failure.Failure], Message: h.stream.standIn(part{text: failure.Text})}
+		if failure.Result != nil {
+			err.SetError(h.withStandIns(failure.Result))
+		} else if failure.Detail != nil {
+			err.SetError(failure.Detail)
+		}
+		_ = conn.ReplyWithError(ctx, req.ID, err)
 	}()
 }
 
@@ -95,12 +96,29 @@ func (h *handler) register(id jsonrpc2.ID, cancel context.CancelFunc) bool {
 	return true
 }
 
-func asError(reply engine.Reply) *jsonrpc2.Error {
-	err := &jsonrpc2.Error{Code: codes[reply.Failure], Message: reply.Text}
-	if reply.Detail != nil {
-		err.SetError(reply.Detail)
+// withStandIns takes the output out of a result. jsonrpc2 would hold several copies of it as JSON, all at once.
+func (h *handler) withStandIns(result any) any {
+	text := func(text string) string { return h.stream.standIn(part{text: text}) }
+	data := func(data []byte) string { return h.stream.standIn(part{data: data}) }
+	switch r := result.(type) {
+	case engine.Piece:
+		return struct {
+			Data string `json:"data"`
+			engine.Piece
+		}{data(r.Data), r}
+	case *engine.Result:
+		short := struct {
+			engine.Result
+			StdoutRaw string `json:"stdout_raw,omitempty"`
+			StderrRaw string `json:"stderr_raw,omitempty"`
+		}{Result: *r}
+		short.Text, short.Stdout, short.Stderr = text(r.Text), text(r.Stdout), text(r.Stderr)
+		if r.StdoutRaw != nil {
+			short.StdoutRaw, short.StderrRaw = data(r.StdoutRaw), data(r.StderrRaw)
+		}
+		return short
 	}
-	return err
+	return result
 }
 
 type toolParams struct {
@@ -125,9 +143,10 @@ type cancelParams struct {
 
 // admit does the part of a request that must keep the order of arrival.
 func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
-	switch params := h.stream.params; req.Method {
+	host := host{conn, h.talking, &h.asked, req.ID}
+	switch params := *req.Params; req.Method {
 	case schema.Shell, schema.ShellJob:
-		return with(params, func(p toolParams) work { return h.admitTool(conn, req, p) })
+		return with(params, func(p toolParams) work { return h.admitTool(host, req, p) })
 	case "schema":
 		return with(params, func(p schemaParams) work {
 			tools, failure := h.engine.Tools(cmp.Or(p.Format, "openai"), p.Session)
@@ -149,7 +168,7 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 	case "write_file":
 		return with(params, func(p engine.WriteParams) work {
 			return func(ctx context.Context) (any, *engine.Reply) {
-				return struct{}{}, h.engine.WriteFile(ctx, p, h.stream.host.source(req.ID))
+				return struct{}{}, h.engine.WriteFile(ctx, p, host.input)
 			}
 		})
 	case "close":
@@ -196,9 +215,9 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 	})
 }
 
-func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolParams) work {
-	request := engine.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls, Pending: h.stream.host.source(req.ID)}
-	request.Approver = h.stream.host.approver(req.ID)
+func (h *handler) admitTool(host host, req *jsonrpc2.Request, p toolParams) work {
+	request := engine.Request{Tool: req.Method, Arguments: p.Arguments, Session: p.Session, Controls: p.Controls}
+	request.Pending, request.Approver = host.input, host.approve
 	dropped := 0
 	if p.Stream && !req.Notif {
 		request.Output = func(stream string, data []byte) {
@@ -206,7 +225,7 @@ func (h *handler) admitTool(conn *jsonrpc2.Conn, req *jsonrpc2.Request, p toolPa
 				dropped++
 				return
 			}
-			_ = conn.Notify(context.Background(), "output", map[string]any{"id": req.ID, "stream": stream, "data": string(data)})
+			_ = host.conn.Notify(context.Background(), "output", map[string]any{"id": req.ID, "stream": stream, "data": string(data)})
 		}
 	}
 	call := h.engine.Admit(request)

@@ -1,21 +1,59 @@
 package rpc
 
 import (
+	"bufio"
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
 	"io"
 	"sync"
+	"unicode/utf8"
 )
 
-// A message is a line that waits for the host.
-type message struct {
-	size  int // roughly the bytes that it holds while it waits
-	write func(io.Writer) error
+// textPiece is how many bytes of text are encoded at a time. As JSON they can be six times as many.
+const textPiece = 32 << 10
+
+// A part of a line is JSON, or the content of a string that has yet to be encoded. It has one of its fields.
+type part struct {
+	json []byte
+	text string
+	data []byte // goes as base64
+}
+
+// writeTo leaves it to w to remember an error.
+func (p part) writeTo(w *bufio.Writer) {
+	_, _ = w.Write(p.json)
+	if len(p.data) > 0 {
+		encoder := base64.NewEncoder(base64.StdEncoding, w)
+		_, _ = encoder.Write(p.data)
+		_ = encoder.Close()
+	}
+	var quoted bytes.Buffer
+	encoder := json.NewEncoder(&quoted)
+	encoder.SetEscapeHTML(false)
+	for text := p.text; text != ""; quoted.Reset() {
+		n := min(len(text), textPiece)
+		for n < min(len(text), textPiece+utf8.UTFMax) && !utf8.RuneStart(text[n]) {
+			n++
+		}
+		_ = encoder.Encode(text[:n])
+		_, _ = w.Write(quoted.Bytes()[1 : quoted.Len()-len("\"\n")])
+		text = text[n:]
+	}
+}
+
+func size(line []part) (n int) {
+	for _, p := range line {
+		n += len(p.json) + len(p.text) + len(p.data)
+	}
+	return n
 }
 
 // An outbox writes lines in order from a goroutine of its own, so that nothing else waits on the host.
 type outbox struct {
 	mu      sync.Mutex // guards the rest
 	changed sync.Cond
-	queue   []*message
+	queue   [][]part
 	backlog int // bytes not yet written
 	closed  bool
 }
@@ -25,8 +63,12 @@ func newOutbox(w io.Writer, broken func()) *outbox {
 	o := &outbox{}
 	o.changed.L = &o.mu
 	go func() {
-		for m := o.next(0); m != nil; m = o.next(m.size) {
-			if err := m.write(w); err != nil {
+		buffer := bufio.NewWriterSize(w, 64<<10)
+		for line := o.next(0); line != nil; line = o.next(size(line)) {
+			for _, p := range line {
+				p.writeTo(buffer)
+			}
+			if _ = buffer.WriteByte('\n'); buffer.Flush() != nil {
 				o.close()
 				broken()
 			}
@@ -35,8 +77,8 @@ func newOutbox(w io.Writer, broken func()) *outbox {
 	return o
 }
 
-// next waits for a message, and returns nil once the outbox is closed.
-func (o *outbox) next(written int) *message {
+// next waits for a line, and returns nil once the outbox is closed.
+func (o *outbox) next(written int) []part {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.backlog -= written
@@ -47,24 +89,16 @@ func (o *outbox) next(written int) *message {
 	if o.closed {
 		return nil
 	}
-	m := o.queue[0]
+	line := o.queue[0]
 	o.queue[0], o.queue = nil, o.queue[1:]
-	return m
+	return line
 }
 
-func (o *outbox) add(line []byte) {
-	o.addWriter(len(line)+1, func(w io.Writer) error {
-		_, err := w.Write(append(line, '\n'))
-		return err
-	})
-}
-
-// addWriter calls write when its turn has come. It must write one line.
-func (o *outbox) addWriter(size int, write func(io.Writer) error) {
+func (o *outbox) add(line []part) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.queue = append(o.queue, &message{size, write})
-	o.backlog += size
+	o.queue = append(o.queue, line)
+	o.backlog += size(line)
 	o.changed.Broadcast()
 }
 

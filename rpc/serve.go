@@ -4,8 +4,9 @@ package rpc
 import (
 	"bufio"
 	"context"
-	"encoding/json"
+	"crypto/rand"
 	"io"
+	"log"
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
@@ -17,21 +18,22 @@ import (
 const lastWords = time.Second
 
 // Serve answers requests from in until it ends and the calls under way are answered. It stops at
-// once when ctx ends or out breaks, and with stopOnEOF when in ends. It closes engine.
+// once when ctx ends or out breaks, and with stopOnEOF when in ends. It closes e.
 func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, stopOnEOF bool) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	talking, ended := context.WithCancel(context.Background())
 	s := &stream{
-		in: bufio.NewReaderSize(in, 64<<10), out: newOutbox(out, stop), ended: make(chan struct{}), done: make(chan struct{}),
+		in: bufio.NewReaderSize(in, 64<<10), out: newOutbox(out, stop), ended: ended, done: make(chan struct{}), mark: rand.Text(),
 	}
-	s.host = &host{out: s.out, gone: s.ended, waiting: map[string]chan json.RawMessage{}}
 	defer close(s.done)
 	defer s.out.close()
-	h := &handler{engine: e, stream: s, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
-	jsonrpc2.NewConn(context.WithoutCancel(ctx), s, h)
+	h := &handler{engine: e, stream: s, talking: talking, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
+	quiet := jsonrpc2.SetLogger(log.New(io.Discard, "", 0)) // It would log each late answer of the host's.
+	jsonrpc2.NewConn(context.WithoutCancel(ctx), s, h, jsonrpc2.OnRecv(s.restorePayload), quiet)
 
 	await(ctx, func() {
-		if <-s.ended; stopOnEOF {
+		if <-talking.Done(); stopOnEOF {
 			stop()
 		}
 		h.awaitIdle()

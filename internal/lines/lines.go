@@ -35,6 +35,9 @@ func Read(r *bufio.Reader) ([]byte, error) {
 	}
 }
 
+// Blank reports whether a line is to be skipped.
+func Blank(line []byte) bool { return len(line) <= Max && len(bytes.TrimSpace(line)) == 0 }
+
 // Echoable returns id if a response may carry it.
 func Echoable(id json.RawMessage) json.RawMessage {
 	if len(id) > 0 && bytes.ContainsAny(id[:1], `"-0123456789`) && utf8.Valid(id) {
