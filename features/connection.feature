@@ -82,6 +82,17 @@ Feature: A connection that does not break
       | ["ls"]                                               | params cannot be        |
       | {}                                                   | "command" is missing    |
 
+  Scenario Outline: A persistent shell runs calls in their order of arrival, under <front>
+    Given the settings `--persistent`
+    And <start>
+    When the host sends 60 "<method>" requests at once, drawn from the seed 1, whose commands count up
+    Then the check `seq 60 | cmp - order` passes
+
+    Examples:
+      | front | start                       | method     |
+      | serve | the host calls "info"       | shell      |
+      | mcp   | an MCP client has connected | tools/call |
+
   Scenario: A cancel right behind its call works
     When the host sends:
       """

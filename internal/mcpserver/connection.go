@@ -32,6 +32,7 @@ type connection struct {
 	incoming chan jsonrpc.Message
 	closed   context.Context // Its cause is what Read returns.
 	close    context.CancelCauseFunc
+	placing  sync.Map // what pass waits on, by the id of its call
 
 	mu       sync.Mutex // guards the rest, and writes to out
 	revision string     // Empty without a handshake, which the newest revision does not have.
@@ -82,13 +83,37 @@ func (c *connection) readLines(in *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
+		if lines.Blank(line) {
+			continue
+		}
 		messages, err := c.admit(line)
 		if err != nil {
 			return err
 		}
 		for _, message := range messages {
-			c.incoming <- message
+			c.pass(message)
 		}
+	}
+}
+
+// pass hands a message to the SDK. That runs each call on a goroutine of its own, so tool calls keep their order of
+// arrival only if the next message waits until this one has its place in its session, or has been answered.
+func (c *connection) pass(message jsonrpc.Message) {
+	request, isRequest := message.(*jsonrpc.Request)
+	if !isRequest || !request.IsCall() || request.Method != "tools/call" {
+		c.incoming <- message
+		return
+	}
+	placed := make(chan struct{})
+	c.placing.Store(request.ID, placed)
+	c.incoming <- message
+	<-placed
+}
+
+// placed lets the next message through, if that waits for the tool call with this id.
+func (c *connection) placed(id jsonrpc.ID) {
+	if placed, waits := c.placing.LoadAndDelete(id); waits {
+		close(placed.(chan struct{}))
 	}
 }
 
@@ -97,13 +122,9 @@ func (c *connection) admit(line []byte) (messages []jsonrpc.Message, err error) 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, parts := &answer{}, []json.RawMessage{line}
-	if len(line) <= lines.Max {
-		var batch []json.RawMessage
-		if len(bytes.TrimSpace(line)) == 0 {
-			return nil, nil
-		} else if c.revision == batchRevision && json.Unmarshal(line, &batch) == nil && len(batch) > 0 && len(batch) <= maxBatch {
-			a.isBatch, parts = true, batch
-		}
+	var batch []json.RawMessage
+	if c.revision == batchRevision && len(line) <= lines.Max && json.Unmarshal(line, &batch) == nil && len(batch) > 0 && len(batch) <= maxBatch {
+		a.isBatch, parts = true, batch
 	}
 	for _, part := range parts {
 		message, fault := decode(part)
@@ -188,6 +209,7 @@ func (c *connection) Write(_ context.Context, message jsonrpc.Message) error {
 	}
 	call := c.calls[response.ID]
 	delete(c.calls, response.ID)
+	c.placed(response.ID)
 	if call.answer.awaited--; !call.cancelled {
 		call.answer.responses = append(call.answer.responses, encoded)
 	}

@@ -21,15 +21,17 @@ type host struct {
 }
 
 func connect(t *testing.T, revision string) host {
+	serverIn, in := io.Pipe()
+	out, serverOut := io.Pipe()
+	conn := newConnection(serverIn, serverOut)
 	server := mcp.NewServer(&mcp.Implementation{Name: "test"}, nil)
 	server.AddTool(&mcp.Tool{Name: "wait", InputSchema: map[string]any{"type": "object"}},
-		func(ctx context.Context, _ *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			conn.placed(req.ID)
 			<-ctx.Done()
 			return &mcp.CallToolResult{}, nil
 		})
-	serverIn, in := io.Pipe()
-	out, serverOut := io.Pipe()
-	if _, err := server.Connect(t.Context(), newConnection(serverIn, serverOut), nil); err != nil {
+	if _, err := server.Connect(t.Context(), conn, nil); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = in.Close(), out.Close() })

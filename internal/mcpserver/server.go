@@ -15,19 +15,27 @@ import (
 // progressEvery is short, for the clients that restart their time limit at each report. Most do not.
 const progressEvery = 2 * time.Second
 
-// Serve offers tools until in or ctx ends, either of which ends every call. It closes engine.
+// Serve offers tools until in or ctx ends, either of which ends every call. It closes e.
 func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *os.File) error {
 	server := mcp.NewServer(&mcp.Implementation{Name: "shellhelper", Version: engine.Version}, nil)
+	conn := newConnection(in, out)
 	for _, tool := range tools {
 		// The method, unlike the generic function, puts no validator of the SDK's before ours.
 		server.AddTool(listed(tool), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return call(ctx, e, req), nil
+			call := e.Admit(engine.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})
+			conn.placed(req.ID)
+			ctx, done := context.WithCancel(ctx)
+			defer done()
+			if token := req.Params.GetProgressToken(); token != nil {
+				go reportProgress(ctx, req.Session, token)
+			}
+			reply := call(ctx)
+			// Some hosts show structured content in place of the text, so there is none.
+			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failure != 0}, nil
 		})
 	}
 	ended := make(chan error, 1)
-	go func() {
-		ended <- server.Run(context.WithoutCancel(ctx), newConnection(in, out))
-	}()
+	go func() { ended <- server.Run(context.WithoutCancel(ctx), conn) }()
 	defer e.Close()
 	select {
 	case err := <-ended:
@@ -38,17 +46,6 @@ func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *
 	case <-ctx.Done():
 		return nil
 	}
-}
-
-func call(ctx context.Context, e *engine.Engine, req *mcp.CallToolRequest) *mcp.CallToolResult {
-	ctx, done := context.WithCancel(ctx)
-	defer done()
-	if token := req.Params.GetProgressToken(); token != nil {
-		go reportProgress(ctx, req.Session, token)
-	}
-	reply := e.Admit(engine.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})(ctx)
-	// Some hosts show structured content in place of the text, so there is none.
-	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failure != 0}
 }
 
 func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
