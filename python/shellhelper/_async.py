@@ -12,9 +12,8 @@ from typing import Any
 
 from ._approval import Approver, decide_async
 from ._call import AWAIT_EXIT, Call
-from ._compatibility import text_for_model
 from ._connection import Connection
-from ._files import Path, Reading, os_errors
+from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
 from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
@@ -28,6 +27,7 @@ async def _make_call(
     on_output: OnOutput | None = None,
     input: bytes = b"",
     approve: Approver | None = None,
+    uses_state: bool = False,
 ) -> Call:
     """Returns or raises only once the call is done."""
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
@@ -38,7 +38,7 @@ async def _make_call(
         except RuntimeError:
             pass  # The loop is closed, so nobody waits.
 
-    call = Call(method, params, wake, input)
+    call = Call(method, params, wake, input, uses_state)
     try:
         connection.send(call)
         await _wait(connection, call, woken, on_output, approve)
@@ -151,7 +151,7 @@ class _Caller:
         try:
             result = await self._tool(name, arguments, on_output)
         except ExecutionError as error:
-            return Reply(text_for_model(error), error.result, error)
+            return Reply(str(error), error.result, error)
         return Reply(result.text, result)
 
     async def tools(self, format: str = "openai") -> list[dict[str, Any]]:
@@ -163,7 +163,7 @@ class _Caller:
         reading = Reading(self._session, path, limit)
         with os_errors(path):
             while not reading.done:
-                reading.add(await self._ask("read_file", reading.next_params()))
+                reading.add(await self._ask("read_file", reading.next_params(), uses_state=is_relative(path)))
         return reading.content()
 
     async def write_file(self, path: Path, content: str | bytes, *, parents: bool = False) -> None:
@@ -171,20 +171,25 @@ class _Caller:
         data = as_bytes(content)
         params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
         with os_errors(path):
-            await self._ask("write_file", params, input=data)
+            await self._ask("write_file", params, input=data, uses_state=is_relative(path))
 
     async def _tool(
         self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
     ) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
-        return to_result(await self._ask(name, params, on_output, controls.input))
+        return to_result(await self._ask(name, params, on_output, controls.input, name == "shell"))
 
     async def _ask(
-        self, method: str, params: str = "{}", on_output: OnOutput | None = None, input: bytes = b""
+        self,
+        method: str,
+        params: str = "{}",
+        on_output: OnOutput | None = None,
+        input: bytes = b"",
+        uses_state: bool = False,
     ) -> dict[str, Any]:
-        return (
-            await _make_call(self._helper.connection(), method, params, on_output, input, self._helper.approve)
-        ).result()
+        helper, uses_state = self._helper, uses_state and not self._session
+        call = await _make_call(helper.connection(), method, params, on_output, input, helper.approve, uses_state)
+        return await self._ask(method, params, on_output, input, uses_state) if call.turned_away else call.result()
 
 
 class AsyncShell(_Caller):

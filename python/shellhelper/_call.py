@@ -17,12 +17,16 @@ AWAIT_EXIT = ""
 class Call:
     """The connection's thread calls wake whenever there is output or an answer."""
 
-    def __init__(self, method: str, params: str, wake: Callable[[], None], input: bytes = b"") -> None:
+    def __init__(
+        self, method: str, params: str, wake: Callable[[], None], input: bytes = b"", uses_state: bool = False
+    ) -> None:
         self.method, self.params = method, params
+        self.uses_state = uses_state  # It names no session, and depends on the shell's folder or variables.
         self.input = input  # The helper asks for it piece by piece.
-        self.cancelled = False  # The caller sets this, and the connection's thread sets the next four.
+        self.cancelled = False  # The caller sets this, and the connection's thread sets the next five.
         self.id = 0
         self.sent = self.cancel_sent = self.done = False
+        self.turned_away = False  # The helper was stopping and ran nothing, so another may take the request.
         self.question: dict[str, Any] | None = None  # The connection's thread sets this, and the caller the next.
         self.decision: bool | str | None = None
         self.decision_sent = False

@@ -17,13 +17,14 @@ from functools import partial
 from ._call import AWAIT_EXIT, Call
 from ._launch import Launch
 from ._protocol import Protocol
+from ._state import SavedState
 
 
 class Connection:
     """Safe across threads. The helper starts at the first call."""
 
-    def __init__(self, launch: Launch, ping_timeout: float) -> None:
-        self._protocol = Protocol(launch, ping_timeout)
+    def __init__(self, launch: Launch, ping_timeout: float, state: SavedState) -> None:
+        self._protocol = Protocol(launch, ping_timeout, state)
         self._pid = os.getpid()
         self._threadless = sys.is_finalizing()  # No other thread runs any more, so callers do its work.
         self._serving = threading.Lock()
@@ -37,7 +38,7 @@ class Connection:
 
     @property
     def usable(self) -> bool:
-        return not (self._protocol.closing or self.gone)
+        return not (self._protocol.closing or self._protocol.stopping or self.gone)
 
     def send(self, call: Call) -> None:
         """Sending a call again does no harm. After setting `cancelled`, that makes sure that it will be done."""

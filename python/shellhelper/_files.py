@@ -18,6 +18,10 @@ _MAX_RESTARTS = 3
 Path = str | os.PathLike[str]
 
 
+def is_relative(path: Path) -> bool:
+    return not os.path.isabs(str(path))
+
+
 @contextlib.contextmanager
 def os_errors(path: Path) -> Iterator[None]:
     """Raises the OSError that the helper names. It sends no number, since numbers differ between systems."""

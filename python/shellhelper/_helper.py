@@ -10,6 +10,7 @@ from ._approval import Approver
 from ._connection import Connection
 from ._launch import Launch
 from ._results import ExecutionError
+from ._state import SavedState
 
 
 class Helper:
@@ -28,7 +29,7 @@ class Helper:
         if not 0 < ping_timeout <= 86400:
             raise ValueError(f"ping_timeout must be above 0 and at most 86400 seconds: {ping_timeout!r}")
         self._launch = Launch(launcher, install, settings if approve is None else {**settings, "approve": True})
-        self._ping_timeout = ping_timeout
+        self._ping_timeout, self._state = ping_timeout, SavedState()
         # Threads that race may each add one. All use the first that is usable, and the others start no process.
         self._connections: list[Connection] = []
         self._closed = False
@@ -44,7 +45,7 @@ class Helper:
                 if old.gone:
                     with contextlib.suppress(ValueError):  # Another thread has removed it.
                         self._connections.remove(old)
-            new = Connection(self._launch, self._ping_timeout)
+            new = Connection(self._launch, self._ping_timeout, self._state)
             weakref.finalize(self, new.begin_close)
             self._connections.append(new)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import os
+import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -35,10 +36,22 @@ class Launch:
         packed = base64.urlsafe_b64encode(encode(settings).encode()).decode()
         words = ["serve", "--stop-on-eof", "--settings-base64", packed]
         self.installer = Installer(words) if install else None
-        self.argv = [*(launcher or [find_binary()]), *(["sh"] if install else words)]
-        self.may_be_older = launcher is not None and not install
+        self._program = launcher or [find_binary()]
+        self.argv = [*self._program, *(["sh"] if install else words)]
         self._env, self._folder = dict(os.environ), current_folder()
         self._path_worked = _can_enter(self._folder)
+
+    def ask_version(self, patience: float) -> str | None:
+        """For a helper that has refused its settings, which one of another release may not know."""
+        if self.installer:
+            return None
+        with contextlib.suppress(OSError, subprocess.TimeoutExpired, ValueError), self.place() as (cwd, env):
+            argv = [*self._program, "version"]
+            said = subprocess.run(argv, input=b"", capture_output=True, timeout=patience, cwd=cwd, env=env).stdout
+            name, version = said.decode(errors="replace").split()[-2:]
+            if name.endswith("shellhelper"):  # A login script's greeting may lack its last newline.
+                return version
+        return None
 
     @contextlib.contextmanager
     def place(self) -> Iterator[tuple[str | None, Mapping[str, str]]]:

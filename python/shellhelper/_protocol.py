@@ -11,14 +11,16 @@ import time
 from collections import deque
 from typing import Any
 
+from ._binary import VERSION
 from ._call import AWAIT_EXIT, Call
-from ._compatibility import BAD_SETTING_STATUS, OLDER_HELPER, OLDEST_PROTOCOL, may_lack_feature
 from ._install import FOUND, STORED, WANTED
 from ._launch import Launch
+from ._state import REFUSED_FOR_LOST_STATE, STATE_LOST, SavedState
 from ._system import Process
 
 _log = logging.getLogger("shellhelper")
 _STDERR_KEPT = 4000
+_BAD_SETTING_STATUS = 2
 _PINGS = 5  # in each ping_timeout
 # A caller that is cancelled while it cleans up still wants the clean-up.
 _NEVER_CANCELLED = ("session.close", AWAIT_EXIT)
@@ -35,18 +37,20 @@ class _Installed(Exception):
 class Protocol:
     """Any thread may call submit and begin_close. One thread at a time calls serve, which owns all else."""
 
-    def __init__(self, launch: Launch, ping_timeout: float) -> None:
+    def __init__(self, launch: Launch, ping_timeout: float, state: SavedState) -> None:
         self.closing = False
+        self.stopping = False  # The helper has said that it takes no more calls.
         self.failure = ""  # Once the helper is gone, this answers every call.
-        self._launch, self._ping_timeout = launch, ping_timeout
+        self._launch, self._ping_timeout, self._state = launch, ping_timeout, state
         self._submitted: deque[Call] = deque()
         self._calls: dict[int, Call] = {}
         self._ids = itertools.count(1)
         self._process: Process | None = None
         self._until_ready = contextlib.ExitStack()
-        self._ready = False  # Requests wait until the helper has said which protocol it speaks.
+        self._ready = False  # Requests wait until the helper has said which version it is.
         self._uploading = self._installed = False
-        self._said_close = False
+        self._said_close = self._persistent = False
+        self._version: str | None = None
         self._kill_grace = 0.0
         self._stderr = b""
 
@@ -137,6 +141,8 @@ class Protocol:
             if not call.id:
                 call.id = next(self._ids)
                 self._calls[call.id] = call
+        if self._ready and self._state.holder not in (None, self):
+            self._refuse_for_lost_state()
         # Every call is looked at, because a second exception can stop a caller just after it has set `cancelled`.
         for call in list(self._calls.values()):
             if call.cancelled and not call.cancel_sent and call.method not in _NEVER_CANCELLED:
@@ -154,6 +160,12 @@ class Protocol:
                 # The id comes first, where the helper finds it even in a line that is too long.
                 line = f'{{"jsonrpc":"2.0","id":{call.id},"method":"{call.method}","params":{call.params}}}\n'
                 process.send(line.encode())
+
+    def _refuse_for_lost_state(self) -> None:
+        """Refuses all the calls that were made together, since none of their callers can have known."""
+        for call in [call for call in self._calls.values() if call.uses_state and not (call.sent or call.cancelled)]:
+            self._state.holder = None
+            self._calls.pop(call.id).finish(REFUSED_FOR_LOST_STATE)
 
     def _ping(self, process: Process) -> None:
         process.send(b'{"jsonrpc":"2.0","id":%d,"method":"info"}\n' % next(self._ids))
@@ -184,12 +196,12 @@ class Protocol:
         except (ValueError, TypeError, KeyError):  # It is a login script's greeting, which may lack its last newline.
             self._note_stderr(line + b"\n")
             return
-        if info["protocol"] < OLDEST_PROTOCOL:
-            raise _Broken(
-                f"speaks protocol {info['protocol']} and this package needs {OLDEST_PROTOCOL} or later. It was ended"
-            )
+        self._version = info["version"]
+        if self._version != VERSION:
+            raise _Broken("is of another release")
         self._until_ready.close()
-        self._kill_grace, self._ready = info["settings"]["kill_grace"], True
+        self._kill_grace, self._persistent = info["settings"]["kill_grace"], info["settings"]["persistent"]
+        self._ready = True
 
     def _dispatch(self, process: Process, message: dict[str, Any]) -> None:
         if message.get("method") == "output":
@@ -199,11 +211,13 @@ class Protocol:
             self._send_input(process, message["id"], message["params"])
         elif message.get("method") == "approve":
             self._calls[message["params"]["id"]].ask(message)
-        elif "method" in message:
-            pass  # A later protocol may add notifications.
         elif call := self._calls.get(int(message["id"])):  # A ping has no call.
-            if self._launch.may_be_older and "error" in message and may_lack_feature(message["error"]):
-                message["error"]["message"] += OLDER_HELPER
+            data = message.get("error", {}).get("data", {})
+            if data.get("stopping"):
+                self.stopping = call.turned_away = True
+            ran = call.method == "shell" and ("result" in message or "cause" in data)
+            if ran and call.uses_state and self._persistent and not self.stopping:
+                self._state.holder = self
             del self._calls[call.id]
             call.finish(message)
 
@@ -216,8 +230,8 @@ class Protocol:
 
     def _end(self, process: Process, fault: str) -> None:
         """Waits for the helper to exit, or kills it if there is a fault, and tells each call why."""
-        why = "was closed" if self.closing else fault
-        self.closing = True
+        closed, self.closing = self.closing, True
+        why = "was closed" if closed else fault
         status = process.finish(kill=bool(fault))
         why = why or (f"was killed by signal {-status}" if status < 0 else f"exited with status {status}")
         if self._ready:
@@ -225,14 +239,23 @@ class Protocol:
         else:
             why += " before it was ready, so nothing ran"
         failure = f"The shell helper {why}.\n{self._stderr.decode(errors='replace')}".strip()
-        if self._launch.may_be_older and not self._ready and status == BAD_SETTING_STATUS:
-            failure += OLDER_HELPER
-        self._fail_calls(failure)
+        if not self._ready and status == _BAD_SETTING_STATUS and not fault:
+            self._version = self._launch.ask_version(self._ping_timeout)
+        if self._version not in (None, VERSION):
+            failure = (
+                f"The shell helper is version {self._version} and this package is {VERSION}, so nothing ran. "
+                "They must be the same: use install=True with a launcher, or copy this package's binary over it."
+            )
+        self._fail_calls(failure, loses_state=self._state.holder is self and not closed)
 
-    def _fail_calls(self, failure: str) -> None:
+    def _fail_calls(self, failure: str, loses_state: bool = False) -> None:
         self._until_ready.close()
+        calls = [*self._calls.values()]
+        told = [call for call in calls if loses_state and call.uses_state and not call.cancelled]
+        if told:
+            self._state.holder = None
         self.failure = failure
-        for call in (*self._calls.values(), *self._submitted.copy()):
-            call.finish(failure)
+        for call in (*calls, *self._submitted.copy()):
+            call.finish(f"{failure}\n{STATE_LOST}" if call in told else failure)
         self._calls.clear()
         self._submitted.clear()

@@ -10,9 +10,8 @@ from typing import Any
 
 from ._approval import Approver, decide
 from ._call import Call
-from ._compatibility import text_for_model
 from ._connection import Connection
-from ._files import Path, Reading, os_errors
+from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
 from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
@@ -95,7 +94,7 @@ class _Caller:
         try:
             result = self._tool(name, arguments, on_output)
         except ExecutionError as error:
-            return Reply(text_for_model(error), error.result, error)
+            return Reply(str(error), error.result, error)
         return Reply(result.text, result)
 
     def tools(self, format: str = "openai") -> list[dict[str, Any]]:
@@ -107,7 +106,7 @@ class _Caller:
         reading = Reading(self._session, path, limit)
         with os_errors(path):
             while not reading.done:
-                reading.add(self._ask("read_file", reading.next_params()))
+                reading.add(self._ask("read_file", reading.next_params(), uses_state=is_relative(path)))
         return reading.content()
 
     def write_file(self, path: Path, content: str | bytes, *, parents: bool = False) -> None:
@@ -115,19 +114,25 @@ class _Caller:
         data = as_bytes(content)
         params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
         with os_errors(path):
-            self._ask("write_file", params, input=data)
+            self._ask("write_file", params, input=data, uses_state=is_relative(path))
 
     def _tool(
         self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
     ) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
-        return to_result(self._ask(name, params, on_output, controls.input))
+        return to_result(self._ask(name, params, on_output, controls.input, name == "shell"))
 
     def _ask(
-        self, method: str, params: str = "{}", on_output: OnOutput | None = None, input: bytes = b""
+        self,
+        method: str,
+        params: str = "{}",
+        on_output: OnOutput | None = None,
+        input: bytes = b"",
+        uses_state: bool = False,
     ) -> dict[str, Any]:
         wakeups: queue.SimpleQueue[None] = queue.SimpleQueue()
-        call, connection = Call(method, params, partial(wakeups.put, None), input), self._helper.connection()
+        call = Call(method, params, partial(wakeups.put, None), input, uses_state and not self._session)
+        connection = self._helper.connection()
         try:
             connection.send(call)
             _wait(connection, call, wakeups, on_output, self._helper.approve)
@@ -137,7 +142,7 @@ class _Caller:
             while not call.done:
                 await_wakeup(wakeups)
             raise
-        return call.result()
+        return self._ask(method, params, on_output, input, uses_state) if call.turned_away else call.result()
 
 
 class Shell(_Caller):

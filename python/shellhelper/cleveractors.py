@@ -13,7 +13,6 @@ from typing import Any
 
 from . import _bridge
 from ._async import AsyncShell
-from ._compatibility import text_for_model
 from ._launch import current_folder
 from ._results import CommandTimeout, ExecutionError, Result
 from ._sync import Shell
@@ -77,7 +76,7 @@ def _library_errors() -> Iterator[None]:
             theirs = importlib.import_module("cleveractors.core.exceptions").ExecutionError
         except ImportError:
             raise error from None
-        raise theirs(text_for_model(error)) from error
+        raise theirs(str(error)) from error
 
 
 class ShellHelperMixin:

@@ -2,7 +2,6 @@
 
 import asyncio
 import inspect
-import json
 import re
 import subprocess
 import sys
@@ -99,23 +98,6 @@ def agent(program, *args):
             yield process
         finally:
             process.kill()
-
-
-# No release has these, so each is to any helper what a newer feature is to an older one.
-UNKNOWN_FEATURES = {
-    "setting": None,
-    "method": ("later", {}),
-    "param": ("shell", {"arguments": {"command": "touch ran"}, "later": 1}),
-    "session param": ("session.open", {"later": 1}),
-    "argument": ("shell", {"arguments": {"command": "touch ran", "later": 1}}),
-    "argument left out": ("shell_job", {"arguments": {"action": "stop"}}),
-}
-
-
-def use_unknown_feature(kind, client, **options):
-    with client(**options, later=1 if kind == "setting" else None) as sh:
-        method, params = UNKNOWN_FEATURES[kind]
-        sh._ask(method, json.dumps(params))
 
 
 def code_blocks(page, language="python"):

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import use_unknown_feature
 
 from shellhelper import ExecutionError, Shell
 
@@ -134,12 +133,9 @@ def test_a_package_for_another_system_sends_the_linux_binary_beside_its_own(bina
         assert sh.run("echo hi").stdout == "hi\n"
 
 
-@pytest.mark.parametrize("kind", ["setting", "method"])
-def test_an_installed_helper_is_never_said_to_be_older(kind):
-    with pytest.raises(ExecutionError) as caught:
-        use_unknown_feature(kind, Shell, launcher=["env"], install=True)
-    assert "later" in str(caught.value)
-    assert "older" not in str(caught.value)
+def test_a_bad_setting_is_named_after_an_install():
+    with pytest.raises(ExecutionError, match="later"):
+        Shell(launcher=["env"], install=True, later=1)
 
 
 def test_install_needs_a_launcher(client):

@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from support import UNKNOWN_FEATURES, alive, eventually, use_unknown_feature
+from support import alive, eventually
 
 from shellhelper import ExecutionError, Shell, __version__
 
@@ -70,34 +70,18 @@ def rewriting(binary, script):
     return ["sh", "-c", f'"$0" "$@" | sed -u {shlex.quote(script)}', binary]
 
 
-def test_a_later_release_is_accepted(client, binary):
-    later = 's/"version":"[^"]*","protocol":[0-9]*/"version":"9.9","protocol":9/'
-    notification = '/exit_code/i {"jsonrpc":"2.0","method":"later"}'
-    with client(launcher=rewriting(binary, f'{later};s/"exit_code"/"later":1,&/;{notification}')) as sh:
-        assert (sh.info()["version"], sh.info()["protocol"]) == ("9.9", 9)
-        assert sh.run("echo hi").stdout == "hi\n"
+@pytest.mark.parametrize("version", ["0.0.1", "99.0.0"])
+@pytest.mark.parametrize("settings", [{}, {"unknown_to_it": 1}])
+def test_a_helper_of_another_release_is_refused_with_the_cure(client, binary, version, settings):
+    launcher = ["bash", "-o", "pipefail", *rewriting(binary, f"s/{__version__}/{version}/")[1:]]
+    cure = f"is version {version} and this package is {__version__}, so nothing ran.*install=True.*copy"
+    with pytest.raises(ExecutionError, match=cure), client(launcher=launcher, **settings):
+        pass
 
 
-def test_a_protocol_before_the_first_is_refused(binary):
-    with pytest.raises(ExecutionError, match=r"protocol 0 .* needs 1 or later"):
-        Shell(launcher=rewriting(binary, 's/"protocol":[0-9]*/"protocol":0/'))
-
-
-@pytest.mark.parametrize("kind", UNKNOWN_FEATURES)
-def test_only_a_helper_behind_a_launcher_is_said_to_be_older(client, binary, kind):
-    with pytest.raises(ExecutionError, match="far side is older"):
-        use_unknown_feature(kind, client, launcher=[binary])
-    with pytest.raises(ExecutionError) as caught:
-        use_unknown_feature(kind, client)
-    assert "older" not in str(caught.value)
-
-
-def test_neither_the_model_nor_a_bad_value_is_told_of_an_older_helper(client, binary):
-    with client(launcher=[binary]) as sh:
-        reply = sh.call_tool("shell", {"cmd": "true"})
-        assert '"cmd"' in reply.text
-        assert "older" not in reply.text
-        assert "older" not in str(sh.call_tool("shell", {"command": "true", "timeout": -1}).error)
+def test_a_launcher_that_fails_as_a_bad_setting_does_shows_its_own_words():
+    with pytest.raises(ExecutionError, match=r"(?s)status 2.*no such box"):
+        Shell(launcher=["sh", "-c", "echo Welcome aboard; echo no such box >&2; exit 2"])
 
 
 def test_a_login_greeting_and_a_second_shell_change_nothing(binary):

@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 
 from .._async import AsyncSession, AsyncShell
 from .._bridge import awaited, blocking
-from .._compatibility import text_for_model
 from .._requests import encode
 from .._results import ExecutionError, InvalidArguments, Reply, Result
+from .._state import REFUSED_FOR_LOST_STATE, STATE_LOST
 from .._sync import Session, Shell
 
 T = TypeVar("T")
@@ -23,8 +23,6 @@ NO_TIMEOUT: Mapping[str, object] = {"timeout": None, "jobs": False}
 MAX_OUTPUT = 10 << 20
 # The return code of a command that did not run, or of which nothing is known.
 NOT_RUN = 125
-
-_STATE_LOST = "The next command gets a new shell, in the starting folder and without the variables that were set."
 
 
 class _SessionLost(ExecutionError):
@@ -72,14 +70,14 @@ class LastingSession:
         try:
             result = self.call(lambda session: session.run(command, **options))
         except ExecutionError as error:
-            return Reply(text_for_model(error), error.result, error)
+            return Reply(str(error), error.result, error)
         return Reply(result.text, result)
 
     async def arun(self, command: str, **options: Any) -> Reply:
         try:
             result = await self.acall(lambda session: session.run(command, **options))
         except ExecutionError as error:
-            return Reply(text_for_model(error), error.result, error)
+            return Reply(str(error), error.result, error)
         return Reply(result.text, result)
 
     def close(self) -> None:
@@ -105,11 +103,11 @@ class LastingSession:
             if isinstance(error, InvalidArguments) and error.argument == "session":
                 self._forget(ids)
                 if self._persistent:
-                    raise ExecutionError(f"The shell was lost, so nothing ran. {_STATE_LOST}") from None
+                    raise ExecutionError(REFUSED_FOR_LOST_STATE) from None
                 raise _SessionLost("The shell was lost, so nothing ran. Send the command again.") from None
             if self._persistent and error.code is None and not (self._helper.running or self._helper._closed):
                 self._forget(ids)
-                raise ExecutionError(f"{error}\n{_STATE_LOST}") from None
+                raise ExecutionError(f"{error}\n{STATE_LOST}") from None
             raise
 
 
