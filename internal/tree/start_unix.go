@@ -23,10 +23,8 @@ func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError
 }
 
 func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *outcome.StartError) {
-	t := &Tree{
-		Exited: make(chan struct{}), Empty: make(chan struct{}),
-		pool: p, env: c.Env, unconfined: c.Unconfined, mayTakeIdle: mayTakeIdle,
-	}
+	t := newTree(c)
+	t.pool, t.unconfined, t.mayTakeIdle = p, c.Unconfined, mayTakeIdle
 	p.starting.RLock()
 	theirs, failure := t.open(ctx, c)
 	defer closeFiles(theirs[:]...)

@@ -7,6 +7,7 @@ package tree
 import (
 	"cmp"
 	"os"
+	"sync"
 	"time"
 
 	"shellhelper/internal/confine"
@@ -47,6 +48,50 @@ type Command struct {
 
 func (c Command) startTime() time.Duration {
 	return min(max(cmp.Or(c.Limit, maxStartTime), minStartTime), maxStartTime)
+}
+
+// shared is the part of a Tree that is the same on every system.
+type shared struct {
+	Streams
+	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
+	// both happen together, Empty is closed first.
+	Exited, Empty chan struct{}
+
+	env    []string
+	script scriptFile
+
+	mu     sync.Mutex // guards status, and what a Tree adds to it
+	status Status
+}
+
+func newTree(c Command) *Tree {
+	return &Tree{shared: shared{Exited: make(chan struct{}), Empty: make(chan struct{}), env: c.Env}}
+}
+
+// Status is final once Empty is closed.
+func (t *Tree) Status() Status {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.status
+}
+
+// NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
+func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
+
+// Usage is void if Released is true after it. See proc.Scope.Usage.
+func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }
+
+func (t *Tree) announceEmpty() {
+	closeOnce(t.Empty)
+	closeOnce(t.Exited)
+}
+
+func closeOnce(c chan struct{}) {
+	select {
+	case <-c:
+	default:
+		close(c)
+	}
 }
 
 // A Status is what is known of a tree so far.

@@ -3,7 +3,6 @@
 package tree
 
 import (
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,24 +15,15 @@ import (
 // A Tree is a command and all its descendants, as the helper sees them. Whoever started it must
 // call End, and then Close.
 type Tree struct {
-	Streams
-	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
-	// both happen together, Empty is closed first.
-	Exited, Empty chan struct{}
-
+	shared
 	pool        *Pool
 	keeper      *handle
 	shell       int // its pid, where there is no subreaper and the keeper lived to say it
 	unconfined  bool
 	mayTakeIdle bool
 	mayLeave    atomic.Bool
-	env         []string
-	script      scriptFile
-
-	mu       sync.Mutex // guards the rest
-	status   Status
-	left     bool // the keeper goes on with the tree alone
-	released bool // the keeper is no longer this tree's
+	left        bool // the keeper goes on with the tree alone
+	released    bool // the keeper is no longer this tree's
 }
 
 // receiveReports records what the keeper says until the tree is empty. A report out of turn counts as the keeper's death.
@@ -79,15 +69,6 @@ func (t *Tree) record(r keeper.Report) {
 	}
 }
 
-func (t *Tree) announceEmpty() {
-	close(t.Empty)
-	select {
-	case <-t.Exited:
-	default:
-		close(t.Exited)
-	}
-}
-
 // sweep kills the keeper, which is dead or stuck, and ends what it leaves.
 func (t *Tree) sweep() {
 	t.pool.discard(t.keeper, 0)
@@ -109,19 +90,6 @@ func (t *Tree) sweep() {
 }
 
 func (t *Tree) scope() *proc.Scope { return keeper.ScopeOf(t.pool.subreaper, t.keeper.PID, t.shell) }
-
-// Status is final once Empty is closed.
-func (t *Tree) Status() Status {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.status
-}
-
-// NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
-func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
-
-// Usage is void if Released is true after it. See proc.Scope.Usage.
-func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }
 
 // Released reports whether the keeper is done with this tree, and may have another.
 func (t *Tree) Released() bool {

@@ -3,7 +3,6 @@ package tree
 import (
 	"io"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sys/windows"
@@ -22,20 +21,11 @@ const (
 
 // A Tree is a command and all its descendants. Whoever started it must call End, and then Close.
 type Tree struct {
-	Streams
-	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
-	// both happen together, Empty is closed first.
-	Exited, Empty chan struct{}
-
+	shared
 	job    *job
 	shell  windows.ProcessInformation
 	grace  time.Duration
-	env    []string
-	script scriptFile
-
-	mu     sync.Mutex // guards the rest, and the closing of Exited and Empty
-	status Status
-	ending bool // End has taken over from watch
+	ending bool // End has taken over from watch; mu guards it, and the closing of Exited and Empty
 }
 
 // scope leaves out a shell that has exited, which the job may list a moment longer.
@@ -86,20 +76,6 @@ func (t *Tree) unlessEnding(change func()) {
 	}
 }
 
-// announceEmpty needs mu.
-func (t *Tree) announceEmpty() {
-	closeOnce(t.Empty)
-	closeOnce(t.Exited)
-}
-
-func closeOnce(c chan struct{}) {
-	select {
-	case <-c:
-	default:
-		close(c)
-	}
-}
-
 // End ends the tree and returns once Empty is closed, which takes a bounded time.
 // With hurry, there is no grace.
 func (t *Tree) End(hurry bool) {
@@ -132,19 +108,6 @@ func within(patience time.Duration, done func() bool) bool {
 	}
 	return true
 }
-
-// Status is final once Empty is closed.
-func (t *Tree) Status() Status {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.status
-}
-
-// NewSampler returns a way to look at the tree's processes.
-func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
-
-// Usage counts only processes here.
-func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }
 
 // Released is always false, since no job serves a second command.
 func (*Tree) Released() bool { return false }
