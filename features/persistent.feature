@@ -67,6 +67,53 @@ Feature: State that persists
       | bash  | trap : EXIT; exit      |
       | dash  | trap : EXIT; exit      |
 
+  Scenario Outline: Nothing is said of the state after <command>, which changes none
+    Given the settings `--shell <shell>`
+    And a session "state" with `{"persistent": true}`
+    When the model calls shell with `{"command": "<command>", "timeout": 1}`
+    Then the text does not say `The session is`
+
+    Examples:
+      | shell | command                    |
+      | bash  | cd .; LOCAL=1; sleep 100   |
+      | dash  | (cd ..; sleep 100)         |
+      | bash  | exec true                  |
+
+  Scenario: A call with "until" that ends at once changes the state
+    Given a session "state" with `{"persistent": true}`
+    When the model calls shell with `{"command": "mkdir app; cd app", "until": "never"}`
+    Then the text does not say `The session is`
+    When the model runs `pwd`
+    Then the result has `{"text": "{{work}}/app\n"}`
+
+  Scenario Outline: A call that became a job changes the state when its end is reported, unless another command has started
+    Given a session "state" with `{"persistent": true}`
+    When the model calls shell with `{"command": "mkdir app; cd app; export COLOUR=red; echo ready; cat ../gate", "until": "ready"}`
+    Then the text says `still in "{{work}}"…apply only if you see it end`
+    When the model calls shell with `<between>`
+    And the gate is opened
+    And the model waits for the job
+    Then the text says `<words>`
+    When the model runs `echo $PWD $COLOUR`
+    Then the result has `{"text": "<then>\n"}`
+
+    Examples:
+      | between                            | words                                        | then             |
+      | {"command": "true", "timeout": -1} | now apply. The session is in "{{work}}/app"  | {{work}}/app red |
+
+  Scenario: A job that is stopped changes nothing
+    Given a session "state" with `{"persistent": true}`
+    And the model calls shell with `{"command": "cd ..; echo ready; sleep 100", "until": "ready"}`
+    When the model calls shell_job with `{"action": "stop", "job": "{{job}}"}`
+    Then the text says `The session is in "{{work}}", without this job's changes`
+    When the model runs `pwd`
+    Then the result has `{"text": "{{work}}\n"}`
+
+  Scenario: The command finds only its three descriptors, and a failed exec keeps its status
+    Given a session "state" with `{"persistent": true}`
+    When the model runs `ls /proc/$$/fd; exec missing`
+    Then the result has `{"stdout": "0\n1\n2\n", "exit_code": 127}`
+
   Scenario Outline: Under <shell>, set -x shows nothing of how the state is saved
     Given the settings `--shell <shell>`
     And a session "state" with `{"persistent": true}`

@@ -28,6 +28,69 @@ Feature: A shell that remembers
       | bash  | a large variable | big=$(head -c 200000 /dev/zero \| tr '\0' x) | echo ${#big}                 | 200000          |
       | bash  | GOMEMLIMIT       | export GOMEMLIMIT=2G                        | echo $GOMEMLIMIT              | 2G              |
 
+    @needs-zsh
+    Examples:
+      | shell | what                 | set                            | use                             | shown           |
+      | zsh   | a plain variable     | D='/tmp/a b'                   | echo "$D/target"; printenv D; : | /tmp/a b/target |
+      | zsh   | an exported variable | export PATH=/a:$PATH           | printenv PATH \| cut -d: -f1    | /a              |
+      | zsh   | an array             | a=(1 '2 3'); typeset -A m=(k v) | echo "$a[2] $m[k]"             | 2 3 v           |
+      | zsh   | a function           | greet() { echo "hi $1"; }      | greet you                       | hi you          |
+      | zsh   | an alias             | alias say='echo said'          | say it                          | said it         |
+
+  @needs-mksh
+  Scenario: A shell that cannot save its state is refused by name
+    Given the settings `--shell mksh`
+    When the model runs `touch ran`
+    Then the call cannot start
+    And the text says `mksh cannot save its state`
+    And the check `test ! -e ran` passes
+
+  Scenario Outline: <command> says what is wrong with a shell that <fault>
+    Given a file "odd" with:
+      """
+      #!/bin/sh
+      exec bash --norc -c "<first>; $2"
+      """
+    And the operator has run `cp odd odd-sh; chmod +x odd-sh; touch init.sh`
+    When the operator runs `shellhelper <command> --shell $PWD/odd-sh <more>`
+    Then the text says `<words>`
+
+    Examples:
+      | command | more                       | fault                  | first                   | words                                            |
+      | doctor  |                            | is sound               | set -o posix            | Exit code and saved state: ok                    |
+      | doctor  |                            | has no printf built in | enable -n printf        | odd-sh failed…odd-sh cannot save its state       |
+      | run     | --init-script init.sh true | has no printf built in | enable -n printf        | cannot use init_script…odd-sh cannot save its    |
+      | doctor  |                            | loses an exit code     | exit() { return 0; }    | odd-sh failed…should end with exit code 41       |
+      | doctor  |                            | loses its variables    | set -o posix; unset OLD | odd-sh failed…should end with exit code 42       |
+
+  Scenario: A call's own variables leave the session's as they were
+    Given the model runs `V=1; export W=1`
+    When the host sends `{"jsonrpc":"2.0","id":"env","method":"shell","params":{"env":{"V":"2","W":null},"arguments":{"command":"echo $V$W"}}}`
+    Then the call "env" is answered
+    And the result has `{"text": "2\n"}`
+    When the model runs `echo $V; printenv V W; :`
+    Then the result has `{"text": "1\n1\n"}`
+
+  Scenario Outline: Under keep_state = "<kept>", changes hold over what init_script and the session gave
+    Given the operator has run `echo 'export A=init B=init; C=init; f() { echo f; }' >init.sh`
+    And the settings `--init-script init.sh --keep-state <kept>`
+    And a session "state" with `{"persistent": true, "env": {"PATH": "/usr/bin:/bin", "D": "host"}}`
+    And the model runs `export PATH=/venv/bin:$PATH A=mine; unset B D; C=mine`
+    And the model runs `true`
+    When the model runs `echo $PATH $A ${B-gone} ${D-gone} $C $(f)`
+    Then the result has `{"text": "/venv/bin:/usr/bin:/bin mine gone gone <plain> f\n"}`
+
+    Examples:
+      | kept     | plain |
+      | exported | init  |
+      | all      | mine  |
+
+  Scenario: A large variable outlasts the calls that do not load it
+    Given the model runs `resp=$(seq 200000); echo 'echo ${#resp}' >use.sh`
+    When the model runs `cd .; wc -c </proc/$$/environ >/dev/null; A=1`
+    And the model runs `. ./use.sh`
+    Then the result has `{"text": "1288894\n"}`
+
   Scenario: Set options and traps do not carry over, and the definition says so
     When the model runs `set -eux; trap 'echo trapped' ERR`
     And the model runs `false; echo "on$UNSET"`

@@ -60,6 +60,10 @@ func doctor(in invocation) (int, error) {
 			return exitFailure, fmt.Errorf("the clean-up check failed: %w", err)
 		}
 		fmt.Printf("Clean-up: ok. A child that %s (pid %d) was ended.\n", feat, pid)
+		if err := proveState(ctx, e, language); err != nil {
+			return exitFailure, fmt.Errorf("the check of %s failed: %w", in.settings.Shell, err)
+		}
+		fmt.Println("Exit code and saved state: ok.")
 		if decoy != "" {
 			if err := proveSandbox(ctx, e, decoy); err != nil {
 				return exitFailure, err
@@ -67,6 +71,26 @@ func doctor(in invocation) (int, error) {
 		}
 		return 0, nil
 	})
+}
+
+// proveState runs two commands in a persistent session. The second must find what the first has left.
+func proveState(ctx context.Context, e *engine.Engine, language script.Language) error {
+	opened, refusal := e.OpenSession(engine.SessionParams{Persistent: true, Env: map[string]*string{"OLD": new("4")}})
+	if refusal != nil {
+		return errors.New(refusal.Text)
+	}
+	commands := []string{"export NEW=2; exit 41", `sh -c 'exit "$OLD$NEW"'`}
+	if language != script.POSIX {
+		commands = []string{"$env:NEW = 2; exit 41", `exit "$env:OLD$env:NEW"`}
+	}
+	for i, command := range commands {
+		arguments, _ := json.Marshal(map[string]string{"command": command})
+		reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: arguments, Session: opened.Session})(ctx)
+		if r := reply.Result; r == nil || r.ExitCode == nil || *r.ExitCode != 41+i {
+			return fmt.Errorf("`%s` should end with exit code %d: %s", command, 41+i, reply.Text)
+		}
+	}
+	return nil
 }
 
 // proveCleanUp stops command once its child has escaped, and returns the child's pid if that is gone.

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"strings"
 
+	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
 	"shellhelper/internal/run"
@@ -48,16 +50,22 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 	switch {
 	case o.Stopped():
 		return from, fmt.Errorf("it did not finish within %d s\n%s", initTime, complaint)
-	case state == nil || state.Env[script.SourcedMark] == "":
+	case o.NotReached && o.ExitCode != nil && *o.ExitCode == script.CannotSave:
+		return from, errors.New(explain.CannotSave(settings.Shell))
+	case state == nil || state.Variable(script.SourcedMark) == "":
 		return from, fmt.Errorf("it ended its shell, as exit and exec do\n%s", complaint)
 	case !o.Succeeded() && complaint != "": // A last line such as `[ -f x ] && . x` fails without a word, and is no fault.
 		return from, fmt.Errorf("it failed with status %d\n%s", *o.ExitCode, complaint)
 	case complaint != "":
 		log.Printf("init_script printed: %s", complaint)
 	}
-	delete(state.Env, script.SourcedMark)
-	place, _ := from.After(plan, state)
+	place := from.After(session.ChangeBy(plan, state))
 	// A file that is written for a person may set a pager, an editor or a provider's key.
-	place.Env = settings.Environment(place.Environ(place.Dir, nil))
+	allowed := settings.Environment(place.Environ(place.Dir, nil))
+	maps.DeleteFunc(place.Defined, func(item script.Item, def script.Definition) bool {
+		value, is := allowed[item.Name]
+		return item.Kind == script.Variable && (is && value != def.Value || !is && def.Exported && def.IsText)
+	})
+	place.Env = allowed
 	return place, nil
 }

@@ -6,6 +6,7 @@ import (
 	"shellhelper/internal/platform"
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
+	"shellhelper/internal/session"
 )
 
 // planState fills in where, and with what, a command starts.
@@ -15,9 +16,13 @@ func (c *call) planState(plan *run.Plan) {
 	if plan.Escalate != "" { // A confined command may have put anything in the session's state.
 		place = c.engine.unconfined.With(c.Controls.Env)
 	}
-	terminalEnv := run.TerminalEnv(plan.TTY, plan.Xterm)
-	plan.Env = place.Environ(plan.Dir, terminalEnv)
-	plan.Script = script.Options{Restore: place.Restore, HostEnv: c.Controls.Env, TerminalEnv: terminalEnv}
+	terminal := map[string]*string{}
+	for name, value := range run.TerminalEnv(plan.TTY, plan.Xterm) {
+		terminal[name] = &value
+	}
+	place = place.With(terminal)
+	plan.Env = place.Environ(plan.Dir, nil)
+	plan.Script = script.Options{Restore: place.Defined.NeededBy(plan.Command), HostEnv: c.Controls.Env}
 	if c.session.State.Persistent && !plan.OnlyJob && plan.Escalate == "" {
 		plan.Script.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[string(settings.KeepState)]
 	}
@@ -44,6 +49,9 @@ func (c *call) blameState(plan run.Plan, failure outcome.StartError) string {
 
 // whyShellQuit is for a shell that ended by itself before it reached its command.
 func (c *call) whyShellQuit(plan run.Plan, o outcome.Outcome) string {
+	if plan.Script.Keep != script.KeepNothing && o.ExitCode != nil && *o.ExitCode == script.CannotSave {
+		return explain.NotStartedCannotSave(c.engine.settings.Shell)
+	}
 	if plan.Escalate == "" && c.session.State.RollBack() {
 		return explain.NotStartedRolledBack
 	}
@@ -53,16 +61,31 @@ func (c *call) whyShellQuit(plan run.Plan, o outcome.Outcome) string {
 // hungStart is how long a shell must have been starting, in seconds, before its session's state is blamed.
 const hungStart = 2
 
-// keepState hands a persistent session the state that its shell left, and says what was not kept.
+// keepState hands a persistent session what its shell changed. It speaks only of a change that is
+// dropped, may be dropped, or applies late.
 func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
-	state := c.session.State
+	state, plan := c.session.State, r.Plan
 	switch {
-	case r.Plan.Script.Keep == script.KeepNothing:
+	case plan.Script.Keep == script.KeepNothing:
 		return nil
-	case o.NotReached && o.Duration >= hungStart && state.RollBack():
+	case o.NotReached && !o.Late && o.Duration >= hungStart && state.RollBack():
 		return []string{explain.RolledBack}
-	case o.Cause != outcome.Exited || r.Report().State == nil:
+	case r.Report().State == nil && !o.PowerShell && plan.Script.Restore.Reach(plan.Command) == script.ReachesNothing:
+		return nil
+	case r.Report().State == nil:
 		return []string{explain.StateNotKept(o, state.Place().Dir)}
 	}
-	return explain.TooLargeToExport(state.Keep(r.Plan, r.Report().State))
+	change := session.ChangeBy(plan, r.Report().State)
+	matters := change.Matters(state.Place())
+	switch applied := !o.Stopped() && state.Apply(plan.Number, change); {
+	case applied && matters && o.Late:
+		return append(explain.TooLargeToExport(change.TooLarge), explain.StateKeptLate(state.Place().Dir))
+	case applied:
+		return explain.TooLargeToExport(change.TooLarge)
+	case !matters:
+		return nil
+	case o.Stopped():
+		return []string{explain.StateNotKept(o, state.Place().Dir)}
+	}
+	return []string{explain.StateOvertaken(state.Place().Dir)}
 }

@@ -7,19 +7,40 @@ import (
 	"shellhelper/internal/outcome"
 )
 
-// StateNotKept says where a persistent session is after a command whose state it did not take over.
+// StateNotKept says where a persistent session is after a command whose changes it has not taken over.
 func StateNotKept(o outcome.Outcome, dir string) string {
 	text := fmt.Sprintf("The session is still in %s, with its variables as before this call", path(dir))
+	if o.Late {
+		text = fmt.Sprintf("The session is in %s, without this job's changes to the folder and variables", path(dir))
+	}
 	switch {
-	case o.Cause == outcome.Running:
-		return text + ". What this job changes is not kept."
+	case o.Stopped():
+		return text + "."
 	case o.StateTooLarge:
 		return text + ": the shell's state is over 16 MiB."
-	case o.Cause == outcome.Exited:
-		return text + ": " + wordsFor(o.PowerShell).stateLost + "."
+	case !o.ShellExited():
+		return text + ". This job's changes to them apply only if you see it end before you run another command."
 	}
-	return text + "."
+	return text + ": " + wordsFor(o.PowerShell).stateLost + "."
 }
+
+// StateKeptLate says that a job's changes apply from this reply on.
+func StateKeptLate(dir string) string {
+	return fmt.Sprintf("This job's changes to the folder and variables now apply. The session is in %s.", path(dir))
+}
+
+// StateOvertaken says that a job's changes are dropped.
+func StateOvertaken(dir string) string {
+	return fmt.Sprintf("This job's changes to the folder and variables were not kept, since another command started first. The session is in %s.", path(dir))
+}
+
+// CannotSave says that a shell cannot serve where a state is saved.
+func CannotSave(shell string) string {
+	return fmt.Sprintf("%s cannot save its state, which a persistent session and init_script need. The operator can set shell to bash, zsh or dash.", shell)
+}
+
+// NotStartedCannotSave is CannotSave for a call.
+func NotStartedCannotSave(shell string) string { return notStarted + CannotSave(shell) }
 
 // TooLargeToExport names the variables that would keep every later program from starting.
 func TooLargeToExport(names []string) []string {

@@ -26,14 +26,14 @@ func (s Shell) loadByName(command string, o Options) Script {
 // PrintState reports this process's folder and variables as a shell would.
 func PrintState(w io.Writer) error {
 	dir, _ := os.Getwd()
-	fields := []string{dirRecord, dir}
+	fields := []string{"dir", dir}
 	for _, entry := range os.Environ() {
 		if name, list, _ := strings.Cut(entry, "="); strings.EqualFold(name, "PATH") {
 			entry = name + "=" + withoutRepeats(list) // Git Bash adds its own folders at each start.
 		}
-		fields = append(fields, environmentRecord, entry)
+		fields = append(fields, "environment", entry)
 	}
-	_, err := io.WriteString(w, strings.Join(append(fields, endRecord, "", ""), "\x00"))
+	_, err := io.WriteString(w, strings.Join(append(fields, "end", "", ""), "\x00"))
 	return err
 }
 

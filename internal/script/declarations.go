@@ -2,13 +2,14 @@ package script
 
 import (
 	"iter"
+	"slices"
 	"strconv"
 	"strings"
 )
 
-// A declaration is one variable or alias, as a shell lists it.
+// A declaration is one variable, alias or option, as a shell lists it.
 type declaration struct {
-	text              string // all of it, with its newline
+	text              string // all of it
 	flags             string // as in `declare -rx`
 	name, value       string
 	hasValue, isArray bool
@@ -19,41 +20,60 @@ type declaration struct {
 func declarations(list string) iter.Seq[declaration] {
 	return func(yield func(declaration) bool) {
 		for list != "" {
-			d, rest := nextDeclaration(list)
-			if d.text, list = list[:len(list)-len(rest)], rest; d.name != "" && !yield(d) {
+			line, rest := unquoteLine(list)
+			d := declaration{text: strings.TrimSuffix(list[:len(list)-len(rest)], "\n")}
+			line, d.value, d.hasValue = strings.Cut(line, "=")
+			words := strings.Split(line, " ")
+			if d.name, d.isArray = words[len(words)-1], strings.HasPrefix(d.text, line+"=("); len(words) > 2 {
+				d.flags = words[1]
+			}
+			if list = rest; d.name != "" && !yield(d) {
 				return
 			}
 		}
 	}
 }
 
-// variables leaves out the loader's own, and names that a variable cannot have.
-func variables(list string) iter.Seq[declaration] {
-	return func(yield func(declaration) bool) {
-		for d := range declarations(list) {
-			if isName(d.name) && !isLoaders(d.name) && !yield(d) {
-				return
-			}
+func (s Shell) addVariables(to Definitions, list string) {
+	for d := range declarations(list) {
+		def := Definition{Exported: strings.Contains(d.flags, "x") || strings.HasPrefix(d.text, "export ")}
+		if def.IsText = d.hasValue && !d.isArray && !strings.ContainsAny(d.flags, "aA"); def.IsText {
+			def.Value, _, _ = strings.Cut(d.value, "\x00") // Zsh's can hold more than a program gets.
+		}
+		switch {
+		case !isName(d.name):
+			continue
+		case isShellsOwn(d.name):
+		case s.list == posixList: // Without command, a variable that this shell keeps read-only would end it.
+			def.command = `\command eval ` + Quote(d.text)
+		default:
+			def.command = d.text
+		}
+		to[Item{Variable, d.name}] = def
+	}
+}
+
+// addEnvironment takes exported variables as NAME=value.
+func (d Definitions) addEnvironment(entries ...string) {
+	for _, entry := range entries {
+		if name, value, _ := strings.Cut(entry, "="); name != "" {
+			d[Item{Variable, name}] = Definition{Exported: true, IsText: true, Value: value}
 		}
 	}
 }
 
-// nextDeclaration reads `NAME=WORD`, which a builtin's name and flags may precede. The word is optional.
-func nextDeclaration(text string) (d declaration, rest string) {
-	end := strings.IndexAny(text, "=\n")
-	if end < 0 {
-		return d, ""
+// addFunctions cuts the list of all functions where each of names begins. They are in the same order.
+func (s Shell) addFunctions(to Definitions, names, list string) {
+	list = "\n" + strings.TrimSuffix(list, "\n")
+	for _, d := range slices.Backward(slices.Collect(declarations(names))) {
+		if at := strings.LastIndex(list, "\n"+d.name+s.opening); at >= 0 {
+			def := Definition{Exported: strings.Contains(d.flags, "x"), command: list[at+1:]}
+			if list = list[:at]; def.Exported { // Not every bash lists that.
+				def.command += "\n" + `\builtin export -f ` + Quote(d.name)
+			}
+			to[Item{Function, d.name}] = def
+		}
 	}
-	words := strings.Split(text[:end], " ")
-	if d.name = words[len(words)-1]; len(words) > 2 {
-		d.flags = words[1]
-	}
-	if d.hasValue = text[end] == '='; !d.hasValue {
-		return d, text[end+1:]
-	}
-	d.isArray = strings.HasPrefix(text[end+1:], "(")
-	d.value, rest = unquoteLine(text[end+1:])
-	return d, rest
 }
 
 func isName(name string) bool {

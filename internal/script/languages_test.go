@@ -81,8 +81,8 @@ func TestAShellThatOpensItsScriptByName(t *testing.T) {
 		if string(output) != "it's\n" || run.ProcessState.ExitCode() != 3 || state == nil {
 			t.Fatalf("%s printed %q, ended with %v and reported %v", shell.Name, output, run.ProcessState, state)
 		}
-		if state.Dir != dir || state.Env["A"] != "b=\nc" || state.Env["PATH"] != "/bin:/usr/bin" {
-			t.Errorf("%s reported %q, %q and %q", shell.Name, state.Dir, state.Env["A"], state.Env["PATH"])
+		if state.Dir != dir || state.Variable("A") != "b=\nc" || state.Variable("PATH") != "/bin:/usr/bin" {
+			t.Errorf("%s reported %q, %q and %q", shell.Name, state.Dir, state.Variable("A"), state.Variable("PATH"))
 		}
 	}
 }

@@ -1,90 +1,59 @@
 package script
 
 import (
-	"maps"
+	_ "embed"
 	"strconv"
 	"strings"
 )
 
-// Keep says how much of its state a shell reports.
-type Keep int
-
-// The amounts.
-const (
-	KeepNothing  Keep = iota
-	KeepExported      // the folder, and exported variables and functions
-	KeepAll           // also plain variables, aliases and umask, and under bash functions, shopt options and the folder stack
+// These list a shell's state with builtins alone, and so start no process. They print the records
+// that ParseReport reads, each a name and a text that both end in a NUL.
+var (
+	//go:embed list.bash
+	bashList string
+	//go:embed list.zsh
+	zshList string
+	//go:embed list.sh
+	posixList string
 )
 
-// A shell's report is a row of records, each a name and a text that both end in a NUL. These are the names.
-const (
-	stagesRecord    = "stages"
-	dirRecord       = "dir"
-	exportedRecord  = "exported"
-	variablesRecord = "variables"
-	functionsRecord = "functions"
-	aliasesRecord   = "aliases"
-	optionsRecord   = "options"
-	umaskRecord     = "umask"
-	stackRecord     = "stack"
-	endRecord       = "end"
-	// environmentRecord comes once for each variable, as NAME=value, from a shell that does not list them itself.
-	environmentRecord = "environment"
-)
+// CannotSave is the status with which a shell quits before its command if it lacks the builtins that save a state.
+const CannotSave = 78
 
 // callReporter closes both outputs to hide itself from set -x and DEBUG traps. The && keeps the
 // status, which __report passes on, from firing an ERR trap.
 const callReporter = `{ __report "$?" && :;} >&- 2>&-`
 
-// stateReporter defines the function that writes a shell's state once, after the command or when
-// the command exits. It uses only builtins, so it starts no process.
-func (s Shell) stateReporter(path string, keep Keep) string {
-	// The command's functions must not stand in for the builtins that are used here.
-	prepare, use := `unset -f builtin command return trap`, "command "
-	if s.Bash {
-		// What a trap prints would land in the report, and an exported __report would replace the next call's.
-		prepare, use = prepare+`; trap - DEBUG RETURN; builtin export -nf __report`, "builtin "
+// reporter defines the function that follows a command. Where state is kept, it lists that now, and
+// once more after the command or when the command exits.
+func (s Shell) reporter(o Options) string {
+	// The command's functions must not stand in for the builtins that are used here. A command may
+	// have lowered its limit on the size of files, and that signal would replace its status.
+	prepare := `unset -f builtin command return trap; unset -v __ __command; trap '' XFSZ`
+	if s.Bash { // What a trap prints would land in the report, and an exported __report would replace the next call's.
+		prepare += `; trap - DEBUG RETURN; builtin export -nf __report`
 	}
-	var steps []string
-	for _, record := range s.records(keep) {
-		steps = append(steps, use+`printf '`+record[0]+`\0'`, use+record[1], use+`printf '\0'`)
+	var list, begin, last string
+	if o.Keep != KeepNothing {
+		list, begin = "{\n"+s.list+"} >>"+Quote(o.ReportTo), s.check+"__=; { __report 0 fresh && :;} >&- 2>&-\ntrap '"+callReporter+"' EXIT\n"
 	}
-	// A command may have lowered its limit on the size of files, and that signal would replace its status.
+	for _, word := range o.Last {
+		last += Quote(word) + " "
+	}
 	return `__report() {
-	case ${__reported-} in '') ` + prepare + `; trap '' XFSZ; { ` + strings.Join(steps, "; ") + `; } >>` + Quote(path) + `;; esac
-	__reported=1
-	return "$1"
+	case "$#,${__reported-}" in 1,) ` + prepare + `;; esac
+	case ${__reported-} in '') ` + list + `;; esac
+	case "$#,${__reported-}" in 1,) ` + last + `;; esac
+	case $# in 1) __reported=1; return "$1";; esac
 }
-trap '` + callReporter + `' EXIT
-`
-}
-
-// records pairs each record's name with the builtin that prints its text.
-func (s Shell) records(keep Keep) [][2]string {
-	records := [][2]string{{dirRecord, "pwd"}}
-	switch {
-	case s.Bash && keep == KeepAll:
-		records = append(records, [][2]string{
-			{variablesRecord, "declare -p"}, {functionsRecord, "declare -f"}, {aliasesRecord, "alias -p"},
-			{optionsRecord, "shopt -p"}, {umaskRecord, "umask"}, {stackRecord, `printf '%q\n' "${DIRSTACK[@]}"`},
-		}...)
-	case s.Bash:
-		records = append(records, [][2]string{{exportedRecord, "export -p"}, {functionsRecord, "declare -fx"}}...)
-	case keep == KeepAll:
-		records = append(records, [][2]string{
-			{exportedRecord, "export -p"}, {variablesRecord, "set"}, {aliasesRecord, "alias"}, {umaskRecord, "umask"},
-		}...)
-	default:
-		records = append(records, [2]string{exportedRecord, "export -p"})
-	}
-	return append(records, [2]string{endRecord, ":"})
+` + begin
 }
 
 // stagesReporter follows a command inside its eval, outside of which bash has forgotten the
 // statuses of its last pipeline. It leaves the command's status as it was.
 func stagesReporter(path string) string {
 	return "\n" + `{ __=("$?" "${PIPESTATUS[@]}"); function __stages { \builtin unset -f __stages; \builtin trap '' XFSZ; ` +
-		`{ \builtin printf '` + stagesRecord + `\0'; \builtin printf '%s ' "${__[@]:1}"; \builtin printf '\0'; } >>` + Quote(path) +
+		`{ \builtin printf 'stages\0'; \builtin printf '%s ' "${__[@]:1}"; \builtin printf '\0'; } >>` + Quote(path) +
 		`; \builtin trap - XFSZ; \builtin return "${__[0]}"; }; __stages && \builtin :; } >&- 2>&-`
 }
 
@@ -94,22 +63,52 @@ type Report struct {
 	State  *State // nil unless all of it was reported
 }
 
+// bash3Escapes take out what bash 3 adds to a list, and then cannot read again.
+var bash3Escapes = map[string]*strings.Replacer{
+	"variables": strings.NewReplacer("\x01\x01", "\x01", "\x01\x7f", "\x7f", `\\`, `\\`, "\\\n", "\n"),
+	"functions": strings.NewReplacer("\x01\x01", "\x01", "\x01\x7f", "\x7f"),
+}
+
 // ParseReport takes what the shell has added to the file that Options named.
 func (s Shell) ParseReport(text string) (r Report) {
-	records, env := map[string]string{}, map[string]string{}
-	for parts := strings.Split(text, "\x00"); len(parts) > 2; parts = parts[2:] {
-		records[parts[0]] = parts[1]
-		if name, value, _ := strings.Cut(parts[1], "="); parts[0] == environmentRecord && name != "" {
-			env[name] = value
+	state, names := &State{end: Definitions{}}, ""
+	isBash3 := strings.Contains(text, "\n"+`declare -ar BASH_VERSINFO='([0]="3"`)
+	for parts := strings.Split(text, "\x00"); len(parts) > 2 && r.State == nil; parts = parts[2:] {
+		to, record, text := state.end, parts[0], parts[1]
+		if escapes := bash3Escapes[record]; isBash3 && escapes != nil {
+			text = escapes.Replace(text)
 		}
-	}
-	for word := range strings.FieldsSeq(records[stagesRecord]) {
-		status, _ := strconv.Atoi(word)
-		r.Stages = append(r.Stages, status)
-	}
-	if _, whole := records[endRecord]; whole {
-		r.State = s.parseState(records)
-		maps.Copy(r.State.Env, env)
+		switch record {
+		case "stages":
+			for word := range strings.FieldsSeq(text) {
+				status, _ := strconv.Atoi(word)
+				r.Stages = append(r.Stages, status)
+			}
+		case "dir":
+			state.Dir = strings.TrimSuffix(text, "\n")
+		case "variables":
+			s.addVariables(to, text)
+		case "environment": // It comes once for each variable, from a shell that does not list them itself.
+			to.addEnvironment(text)
+		case "names":
+			names = text
+		case "functions":
+			s.addFunctions(to, names, text)
+		case "aliases":
+			for d := range declarations(text) {
+				to[Item{Alias, d.name}] = Definition{command: s.use + "alias " + strings.TrimPrefix(d.text, "alias ")}
+			}
+		case "options":
+			for d := range declarations(text) {
+				to[Item{Option, d.name}] = Definition{command: s.use + d.text}
+			}
+		case "umask", "stack":
+			to[Item{Option, record}] = Definition{command: text}
+		case "fresh": // That was the new shell's state, and the one after its command follows.
+			state = &State{fresh: to, end: Definitions{}}
+		case "end":
+			r.State = state
+		}
 	}
 	return r
 }

@@ -16,27 +16,41 @@ type Shell struct {
 	Language Language
 	// Self is set where a shell inherits no descriptor and must open its script by name. It is this program's path.
 	Self string
+
+	use     string // the word that keeps aliases and functions from standing in for a builtin
+	list    string // prints its state
+	check   string // quits if list would not work
+	opening string // follows a function's name in that list; empty where there are none
 }
 
-// NewShell tells bash from other shells by the name of the file that path leads to.
+// NewShell tells bash and zsh from other shells by the name of the file that path leads to.
 func NewShell(name, path string) Shell {
 	file, _ := filepath.EvalSymlinks(path)
-	return Shell{Name: name, Path: path, Bash: strings.HasPrefix(filepath.Base(file), "bash")}
+	switch file = filepath.Base(file); {
+	case strings.HasPrefix(file, "bash"):
+		return Shell{Name: name, Path: path, Bash: true, use: `\builtin `, list: bashList, opening: " () \n{ \n"}
+	case strings.HasPrefix(file, "zsh"):
+		return Shell{Name: name, Path: path, use: `\builtin `, list: zshList, opening: " () {\n"}
+	}
+	check := `PATH=/dev/null \command printf '' 2>/dev/null || exit ` + strconv.Itoa(CannotSave) + "\n"
+	return Shell{Name: name, Path: path, use: `\command `, list: posixList, check: check}
 }
 
 // Options say what a shell does around its command.
 type Options struct {
 	// Gated makes it wait for a line on the descriptor after the script's, and exit if none comes.
 	Gated bool
-	// Restore is a State's, and brings back what variables cannot carry.
-	Restore string
+	// Restore is what it defines before the command.
+	Restore Definitions
 	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
-	ReportTo    string
-	Keep        Keep
-	Stages      bool               // only if ReportsStages says so
-	HostEnv     map[string]*string // the changes to its variables that the host made for this command alone
-	TerminalEnv map[string]string  // the variables that its terminal brings
-	Args        []string           // the call's, which the command already ends in
+	ReportTo string
+	Keep     Keep
+	Stages   bool               // only if ReportsStages says so
+	HostEnv  map[string]*string // the changes to its variables that the host made for this command alone
+	Args     []string           // the call's, which the command already ends in
+	// Last is a program and its arguments that a POSIX shell runs after all else, with no output and no
+	// effect on its status. After an exit, that happens only where state is kept.
+	Last []string
 }
 
 // A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`
@@ -58,14 +72,16 @@ const (
 
 	// The empty quotes keep `pkill -f dev` from matching. The blank keeps eval from taking a command
 	// that starts with a dash for an option.
-	posixLoader = `. /de''v/fd/3;read -r __ <&3||:;exec 3<&-;eval " $__command"`
+	posixLoader = `. /de''v/fd/3||exit;read -r __ <&3||:;exec 3<&-;eval " $__command"`
 	// Bash may have inherited aliases and functions with the names of its builtins.
 	bashLoader = `IFS= \builtin read -rd '' -u13 __;\builtin eval "$__";\builtin eval -- "$__command"`
 	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
 	// Under allexport, the command's text would go into the environment of every child.
-	bashReadCommand = `IFS= \builtin read -rd '' -u13 __command || \builtin :
+	// After `command exec`, bash 3.2 spins at an exit, and bash 4.4 keeps a copy of the descriptor.
+	bashReadCommand = `IFS= \builtin read -rd '' -u13 __command
 \builtin export -n __ __command
-\command exec 13<&-
+\builtin unset -f exec
+\exec 13<&-
 `
 )
 
@@ -76,16 +92,6 @@ func IsLoader(commandLine string) bool {
 
 // Program returns the Script of a program that is no shell, and so reads none.
 func Program(argv []string) Script { return Script{Argv: argv, FD: posixFD} }
-
-// Export returns text for Options.Restore that sets variables, or with nil unsets them.
-func Export(env map[string]*string) (text string) {
-	for name, value := range env {
-		if text += "\\command unset -v " + Quote(name) + " 2>/dev/null\n"; value != nil && isName(name) {
-			text += "\\command export " + name + "=" + Quote(*value) + "\n"
-		}
-	}
-	return text
-}
 
 // SourcedMark is a variable that the command of Source exports once it has read its file to the end.
 const SourcedMark = "__sourced"
@@ -114,24 +120,21 @@ func (s Shell) Load(command string, o Options) Script {
 		gate := strconv.Itoa(fd + 1)
 		setUp += "read -r __ <&" + gate + " || exit; exec " + gate + "<&-\n"
 	}
-	if o.Keep != KeepNothing {
-		setUp += s.stateReporter(o.ReportTo, o.Keep)
+	if o.Keep != KeepNothing || o.Last != nil {
+		setUp += s.reporter(o)
 		loader += ";" + callReporter
-	}
-	if o.Keep == KeepAll && s.Bash {
-		setUp += "\\builtin shopt -s expand_aliases\n"
 	}
 	if o.Stages {
 		command += stagesReporter(o.ReportTo)
 	}
-	setUp += o.Restore
+	setUp += s.restore(o)
 	reports := o.Keep != KeepNothing || o.Stages
 	if !s.Bash {
-		// The first line is empty, so that the loader reads one byte of it.
-		text := "\n" + setUp + "__command=" + Quote(command) + "\n"
+		// The first line is empty, so that the loader reads one byte of it. A report follows the last.
+		text := "\n" + setUp + "__command=" + Quote(command) + "\n\\return 0\n"
 		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1, Reports: reports}
 	}
-	text := setUp + bashReadCommand + "\x00" + command
+	text := setUp + bashReadCommand + "\x00" + command + "\x00"
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
 	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text)), Reports: reports}
 }

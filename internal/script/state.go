@@ -1,107 +1,148 @@
 package script
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 )
 
-// A State is what the next shell needs to go on where one left off.
-type State struct {
-	Dir     string
-	Env     map[string]string // the exported variables
-	Restore string            // for Options: text that brings back the rest
+// Keep says how much of a shell's state carries over.
+type Keep int
+
+// The amounts.
+const (
+	KeepNothing  Keep = iota
+	KeepExported      // the folder, and exported variables and functions
+	KeepAll
+)
+
+// A Kind is a part of a shell's state. They are restored in this order, so that no function stands in for `declare`.
+type Kind int
+
+// The kinds.
+const (
+	Variable Kind = iota
+	Option        // one of shopt's, the umask or the folder stack
+	Alias
+	Function
+)
+
+// An Item names one thing in a shell's state.
+type Item struct {
+	Kind Kind
+	Name string
 }
 
-// shellsOwn are the variables that each shell sets for itself, or that stand for a `set` option.
-var shellsOwn = strings.Fields(`_ BASH BASHOPTS BASHPID COLUMNS COMP_WORDBREAKS COPROC COPROC_PID DIRSTACK EPOCHREALTIME
-	EPOCHSECONDS EUID FUNCNAME GROUPS HISTCMD HOSTNAME HOSTTYPE LINENO LINES MACHTYPE OLDPWD OPTARG OPTERR OPTIND OSTYPE
-	PIPESTATUS POSIXLY_CORRECT PPID PWD RANDOM SECONDS SHELL SHELLOPTS SHLVL SRANDOM TERM UID`)
+// A Definition says what an item is.
+type Definition struct {
+	Exported bool
+	IsText   bool // it is a variable that holds Value, and so is no array
+	Value    string
+	gone     bool   // a command has removed it, which a start-up file must not undo
+	command  string // makes it so; empty where only the environment carries it
+}
+
+// Definitions are what sets a shell apart from a new one. They are never changed once they are shared.
+type Definitions map[Item]Definition
+
+// A State is what a shell had after its command.
+type State struct {
+	Dir        string
+	end, fresh Definitions // fresh is from before anything was restored, and nil if the shell did not say
+}
+
+// Variable returns "" for one that is not set.
+func (s *State) Variable(name string) string { return s.end[Item{Variable, name}].Value }
+
+// Changes returns what the command changed, of that which o keeps. Its shell was loaded with o, and started with environ.
+func (s *State) Changes(o Options, environ []string) Definitions {
+	before := maps.Clone(s.fresh)
+	if before == nil {
+		before = Definitions{}
+		before.addEnvironment(environ...)
+	}
+	maps.Copy(before, o.Restore)
+	changes := Definitions{}
+	for item, was := range before {
+		if now, is := s.end[item]; !was.gone && (!is || o.Keep == KeepExported && !now.Exported) {
+			changes[item] = Definition{gone: true}
+		}
+	}
+	for item, now := range s.end {
+		if now != before[item] && (o.Keep == KeepAll || now.Exported) {
+			changes[item] = now
+		}
+	}
+	maps.DeleteFunc(changes, func(item Item, now Definition) bool {
+		_, forOneCall := o.HostEnv[item.Name]
+		exported := now.Exported || before[item].Exported
+		return o.Keep == KeepExported && !exported || isNeverKept(item.Name) ||
+			item.Kind == Variable && (forOneCall || isShellsOwn(item.Name) && !exported)
+	})
+	return changes
+}
+
+func isNeverKept(name string) bool {
+	return slices.Contains([]string{"_", "PWD", "SHLVL", "__", "__command", "__report", "__reported", SourcedMark}, name)
+}
+
+// shellsOwn are the variables that a shell changes by itself, or that stand for a `set` option.
+var shellsOwn = strings.Fields(`BASHOPTS BASHPID COLUMNS COPROC COPROC_PID DIRSTACK EPOCHREALTIME EPOCHSECONDS FUNCNAME GROUPS HISTCMD
+	LINENO LINES OPTARG OPTIND PIPESTATUS POSIXLY_CORRECT RANDOM SECONDS SHELLOPTS SRANDOM`)
 
 func isShellsOwn(name string) bool {
 	return slices.Contains(shellsOwn, name) || strings.HasPrefix(name, "BASH_") && name != "BASH_ENV"
 }
 
-func isLoaders(name string) bool { return name == "__" || name == "__command" || name == "__reported" }
+// largeVariable is the size from which loading and reporting a value would slow every call.
+const largeVariable = 8 << 10
 
-// CanReport reports whether a shell's state would show the environment variable name. Bash hands
-// other names on to its children without listing them.
-func CanReport(name string) bool { return isName(name) || strings.HasPrefix(name, "BASH_FUNC_") }
-
-func (s Shell) parseState(records map[string]string) *State {
-	state := &State{Dir: strings.TrimSuffix(records[dirRecord], "\n"), Env: map[string]string{}}
-	export := func(d declaration) {
-		if d.hasValue && !d.isArray {
-			state.Env[d.name] = d.value
+// NeededBy leaves out the large variables that command cannot reach.
+func (d Definitions) NeededBy(command string) Definitions {
+	isLarge := func(item Item, def Definition) bool { return item.Kind == Variable && len(def.command) > largeVariable }
+	needed := maps.Clone(d)
+	maps.DeleteFunc(needed, isLarge)
+	if len(needed) == len(d) || d.Reach(command) == ReachesAnything {
+		return d
+	}
+	text := []string{command}
+	for _, def := range needed { // A reference or a hook may name one too.
+		text = append(text, def.command)
+	}
+	all := strings.Join(text, "\n")
+	for item, def := range d {
+		if isLarge(item, def) && (def.Exported || strings.Contains(all, item.Name)) {
+			needed[item] = def
 		}
 	}
-	for d := range variables(records[exportedRecord]) {
-		export(d)
-	}
-	var restore strings.Builder
-	for d := range variables(records[variablesRecord]) {
-		if strings.Contains(d.flags, "x") {
-			export(d)
-		}
-		_, exported := state.Env[d.name]
-		switch {
-		case isShellsOwn(d.name), exported && (d.flags == "" || d.flags == "-x"):
-		case s.Bash:
-			restore.WriteString(d.text)
-		case d.hasValue && !d.isArray: // Without command, a variable that this shell keeps read-only would end it.
-			restore.WriteString("command eval " + Quote(d.name+"="+Quote(d.value)) + "\n")
-		}
-	}
-	if umask := strings.TrimSpace(records[umaskRecord]); umask != "" {
-		restore.WriteString("umask " + Quote(umask) + "\n")
-	}
-	stack := strings.Split(strings.TrimSpace(records[stackRecord]), "\n")
-	for _, word := range slices.Backward(stack[1:]) { // The first is the working directory.
-		restore.WriteString("pushd -n -- " + word + "\n")
-	}
-	if restore.Len() > 0 { // A start-up file may have made a variable read-only, which is no news to the model.
-		state.Restore = "{\n" + restore.String() + "} >/dev/null 2>&1\n"
-	}
-	// Aliases come after functions, in whose text they have already been expanded.
-	state.Restore += functions(records[functionsRecord]) + s.aliases(records[aliasesRecord]) + options(records[optionsRecord])
-	return state
+	return needed
 }
 
-func functions(list string) string {
-	if before, rest, found := strings.Cut("\n"+list, "\n__report () \n"); found {
-		_, after, _ := strings.Cut(rest, "\n}\n")
-		list = strings.TrimPrefix(before+"\n", "\n") + after
+// restore returns the text that gives a new shell the definitions of o. It is one compound command,
+// which is parsed before any alias in it exists.
+func (s Shell) restore(o Options) string {
+	var text strings.Builder
+	expandsAliases := o.Keep == KeepAll
+	for _, item := range slices.SortedFunc(maps.Keys(o.Restore), func(a, b Item) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Name, b.Name))
+	}) {
+		def := o.Restore[item]
+		if expandsAliases = expandsAliases || item.Kind == Alias; def.gone {
+			def.command = s.use + map[Kind]string{Variable: "unset -v ", Alias: "unalias ", Function: "unset -f "}[item.Kind] + Quote(item.Name)
+		}
+		text.WriteString(def.command + "\n")
 	}
-	if list == "" {
+	var before, first string
+	if s.Bash && text.Len() > 0 { // A function may hold patterns that parse only under extglob.
+		before, first = `\builtin shopt -q extglob && __=-s || __=-u; \builtin shopt -s extglob`+"\n", `\builtin shopt "$__" extglob`+"\n"
+	}
+	if s.Bash && expandsAliases {
+		first += `\builtin shopt -s expand_aliases` + "\n"
+	}
+	if first == "" && text.Len() == 0 {
 		return ""
 	}
-	// A function may hold patterns that parse only under extglob.
-	return "\\builtin shopt -s extglob\n" + list + "\\builtin shopt -u extglob\n"
-}
-
-func (s Shell) aliases(list string) (text string) {
-	use := `\command`
-	if s.Bash {
-		use = `\builtin`
-	}
-	for d := range declarations(list) {
-		text += use + " alias " + Quote(d.name+"="+d.value) + " 2>/dev/null\n"
-	}
-	return text
-}
-
-// options turns the lines of `shopt -p` into two commands. It leaves out what cannot be set, and the
-// compat options, whose unsetting has side effects.
-func options(list string) (text string) {
-	names := map[string]string{}
-	for line := range strings.Lines(list) {
-		if f := strings.Fields(line); len(f) == 3 && !strings.HasSuffix(f[2], "_shell") && !strings.HasPrefix(f[2], "compat") {
-			names[f[1]] += " " + f[2]
-		}
-	}
-	for _, flag := range []string{"-u", "-s"} {
-		if names[flag] != "" {
-			text += `\builtin shopt ` + flag + names[flag] + "\n"
-		}
-	}
-	return text
+	// A start-up file may have made a variable read-only, which is no news to the model.
+	return before + "{ " + first + text.String() + s.use + ":; } >/dev/null 2>&1 || :\n"
 }

@@ -23,11 +23,11 @@ const (
 	maxVariable = 128 << 10
 )
 
-// A Place is where, and with what, a command starts. Env is never changed once it is shared.
+// A Place is where, and with what, a command starts. Its maps are never changed once they are shared.
 type Place struct {
 	Dir     string
 	Env     map[string]string
-	Restore string // shell text that brings back what variables cannot carry
+	Defined script.Definitions // what init_script and earlier commands have defined
 }
 
 // Resolve returns the folder that cd would go to.
@@ -57,15 +57,13 @@ func (p Place) With(changes map[string]*string) Place {
 	if len(changes) == 0 {
 		return p
 	}
-	p.Env = maps.Clone(p.Env)
+	p.Env, p.Defined = maps.Clone(p.Env), maps.Clone(p.Defined)
 	for name, value := range changes {
 		name = platform.NameIn(p.Env, name)
+		delete(p.Defined, script.Item{Kind: script.Variable, Name: name})
 		if delete(p.Env, name); value != nil {
 			p.Env[name] = *value
 		}
-	}
-	if p.Restore != "" { // It may set a plain variable of the same name.
-		p.Restore += script.Export(changes)
 	}
 	return p
 }
@@ -87,45 +85,65 @@ func (p Place) Environ(dir string, more map[string]string) []string {
 	return list
 }
 
-// After returns the place that the shell of plan left, which started from p. dropped names the
-// variables whose new values are too large for any program to start with.
-func (p Place) After(plan run.Plan, reported *script.State) (next Place, dropped []string) {
-	// Under set -P, pwd fails in a folder that has been deleted. The next command is still meant for that folder.
-	next = Place{Dir: filepath.Clean(cmp.Or(reported.Dir, reported.Env["PWD"])), Env: map[string]string{}, Restore: reported.Restore}
-	if next.Dir == plan.Dir || !filepath.IsAbs(next.Dir) { // A call's own cwd does not carry over.
-		next.Dir = p.Dir
-	}
-	keepEarlier := func(name string) {
-		if value, had := p.Env[platform.NameIn(p.Env, name)]; had {
-			next.Env[platform.NameIn(next.Env, name)] = value
+// Variables lists every variable that holds text, exported or not, as NAME=value.
+func (p Place) Variables() []string {
+	list := p.Environ(p.Dir, nil)
+	for item, def := range p.Defined {
+		if def.IsText && !def.Exported {
+			list = append(list, item.Name+"="+def.Value)
 		}
 	}
-	for name, value := range reported.Env {
-		switch given, forThisCall := plan.Script.TerminalEnv[name]; {
-		case name == "_" || name == "SHLVL" || name == "PWD" || forThisCall && given == value:
-			keepEarlier(name)
-		case len(name)+len(value)+2 > maxVariable:
-			keepEarlier(name)
-			dropped = append(dropped, name)
-		default:
-			next.Env[name] = value
-		}
-	}
-	for name := range p.Env {
-		if !script.CanReport(name) {
-			keepEarlier(name)
-		}
-	}
-	for name := range plan.Script.HostEnv {
-		delete(next.Env, platform.NameIn(next.Env, name))
-		keepEarlier(name)
-	}
-	slices.Sort(dropped)
-	return next, dropped
+	return list
 }
 
-func (p Place) startsLike(other Place) bool {
-	return p.Restore == other.Restore && maps.Equal(p.Env, other.Env)
+// A Change is what one command did to its shell's state.
+type Change struct {
+	dir      string // empty if it stayed where it started, so that a call's own cwd does not carry over
+	defined  script.Definitions
+	TooLarge []string // the variables that were left out, since no program could start with them
+}
+
+// ChangeBy returns what the command of plan changed, by the state that its shell reported.
+func ChangeBy(plan run.Plan, reported *script.State) Change {
+	c := Change{defined: reported.Changes(plan.Script, plan.Env)}
+	// Under set -P, pwd fails in a folder that has been deleted. The next command is still meant for that folder.
+	if dir := filepath.Clean(cmp.Or(reported.Dir, reported.Variable("PWD"))); dir != plan.Dir && filepath.IsAbs(dir) {
+		c.dir = dir
+	}
+	for item, def := range c.defined {
+		if def.Exported && len(item.Name)+len(def.Value)+2 > maxVariable {
+			delete(c.defined, item)
+			c.TooLarge = append(c.TooLarge, item.Name)
+		}
+	}
+	slices.Sort(c.TooLarge)
+	return c
+}
+
+// Matters reports whether c would make a difference to a command that starts in p.
+func (c Change) Matters(p Place) bool { return c.defines() || c.dir != "" && c.dir != p.Dir }
+
+// defines reports whether c changes more than the folder and OLDPWD, which every cd sets.
+func (c Change) defines() bool {
+	_, moved := c.defined[script.Item{Kind: script.Variable, Name: "OLDPWD"}]
+	return len(c.defined) > 1 || len(c.defined) == 1 && !moved
+}
+
+// After returns p with c applied.
+func (p Place) After(c Change) Place {
+	removed, exported := map[string]*string{}, map[string]*string{}
+	for item, def := range c.defined {
+		if def.Exported && def.IsText {
+			exported[item.Name] = &def.Value
+		} else if item.Kind == script.Variable {
+			removed[item.Name] = nil
+		}
+	}
+	p = p.With(removed).With(exported) // On Windows, one variable may be in both under two spellings.
+	defined := script.Definitions{}
+	maps.Copy(defined, p.Defined)
+	maps.Copy(defined, c.defined)
+	return Place{Dir: cmp.Or(c.dir, p.Dir), Env: p.Env, Defined: defined}
 }
 
 // startDir falls back on the folder that keepers inherit, if its path is gone or may not be walked.

@@ -7,19 +7,17 @@ import (
 	"sync/atomic"
 
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/run"
-	"shellhelper/internal/script"
 )
 
-// A State is the place where a session's next command starts. Only a persistent one changes, and
-// only in the call whose turn it is.
+// A State is the place where a session's next command starts. Only a persistent one changes.
 type State struct {
 	Persistent bool
 	start      Place
 
-	mu     sync.Mutex // guards place and proven
-	place  Place
-	proven Place // an earlier place, from which a shell has reached its command
+	mu      sync.Mutex // guards the next three
+	place   Place
+	earlier []Place // what RollBack goes back to, from the end: at most the start, and the place before the last change
+	latest  int64   // the number of the last command that has started
 
 	// LastMove is nil until the session has had to leave a folder.
 	LastMove atomic.Pointer[Move]
@@ -29,7 +27,7 @@ type State struct {
 type Move struct{ Lost, Reason, Now string }
 
 func newState(start Place, persistent bool) *State {
-	return &State{Persistent: persistent, start: start, place: start, proven: start}
+	return &State{Persistent: persistent, start: start, place: start}
 }
 
 // Place returns where the next command starts.
@@ -39,25 +37,25 @@ func (s *State) Place() Place {
 	return s.place
 }
 
-func (s *State) moveTo(place Place) {
+// Started notes that the command with this number has a shell.
+func (s *State) Started(number int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.place = place
+	s.latest = max(s.latest, number)
 }
 
-// Keep takes over the state that the shell of plan reported. It returns the variables whose new values it had to drop.
-func (s *State) Keep(plan run.Plan, reported *script.State) (dropped []string) {
+// Apply takes over the change that the command with this number made, unless another has started since.
+func (s *State) Apply(number int64, c Change) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	next, dropped := s.place.After(plan, reported)
-	if plan.Script.Keep == script.KeepExported { // Such a shell does not report all that init_script gave it.
-		next.Restore = s.start.Restore + next.Restore
+	if s.latest > number {
+		return false
 	}
-	if !next.startsLike(s.place) {
-		s.proven = s.place
+	if c.defines() {
+		s.earlier = append(s.earlier[:min(len(s.earlier), 1)], s.place)
 	}
-	s.place = next
-	return dropped
+	s.place = s.place.After(c)
+	return true
 }
 
 // RollBack is for a call whose shell did not reach its command. It gives up the last change of
@@ -65,11 +63,11 @@ func (s *State) Keep(plan run.Plan, reported *script.State) (dropped []string) {
 func (s *State) RollBack() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.place.startsLike(s.proven) {
-		return false
+	last := len(s.earlier) - 1
+	if last >= 0 {
+		s.place.Env, s.place.Defined, s.earlier = s.earlier[last].Env, s.earlier[last].Defined, s.earlier[:last]
 	}
-	s.place.Env, s.place.Restore, s.proven = s.proven.Env, s.proven.Restore, s.start
-	return true
+	return last >= 0
 }
 
 // LeaveLostFolder is for a call that could not enter tried. If that is because the session's own
@@ -84,7 +82,9 @@ func (s *State) LeaveLostFolder(tried, reason string) *Move {
 	for place.Dir = s.start.Dir; place.Dir != filepath.Dir(place.Dir) && isLost(place.Dir); {
 		place.Dir = filepath.Dir(place.Dir)
 	}
-	s.moveTo(place)
+	s.mu.Lock()
+	s.place.Dir = place.Dir
+	s.mu.Unlock()
 	move := &Move{Lost: lost, Reason: reason, Now: place.Dir}
 	s.LastMove.Store(move)
 	return move

@@ -1,5 +1,9 @@
-"""Commands give the same output and status through the helper as under a plain `bash -c` or `dash -c`."""
+"""Commands give the same output and status through the helper as under a plain `SHELL -c`.
 
+SHELLHELPER_TEST_SHELLS names the shells, and each is the first of its name on PATH.
+"""
+
+import os
 import re
 import shutil
 import signal
@@ -12,7 +16,7 @@ from support import ROOT
 
 from shellhelper import ExecutionError, Shell
 
-SHELLS = ("bash", "dash")
+SHELLS = ("bash", "dash", "zsh")
 KINDS = ("plain", "persistent")
 CONTROLS = {0x2400 + byte: byte for byte in range(1, 32)} | {ord("␡"): 127, ord("↵"): 10}
 # This difference shows in nearly every message, so it is taken out of the output and marks no command.
@@ -73,16 +77,17 @@ def run_in_session(helper, kind, case, folder):
 
 
 def without_origin(result):
-    """Drops the `eval: ` or `-c: ` with which a shell's message says where the text came from."""
+    """Evens out the `eval` or `-c` with which a shell's message says where the text came from."""
     stdout, stderr, status = result
-    return stdout, re.sub(r"(?m)^(bash: |dash: \d+: )(eval|-c): ", r"\1", stderr), status
+    stderr = re.sub(r"(?m)^(bash: |dash: \d+: )(eval|-c): ", r"\1", stderr)
+    return stdout, stderr.replace("(eval):", "zsh:"), status
 
 
-@pytest.mark.parametrize("shell", SHELLS)
+@pytest.mark.parametrize("shell", os.environ.get("SHELLHELPER_TEST_SHELLS", "bash dash").split())
 def test_commands_differ_only_as_listed(shell, tmp_path):
     (tmp_path / "startup").write_text('eval "$STARTUP"\n')
     folder, wrong, messages_differ = emptied(tmp_path / "work"), [], False
-    with Shell(shell=shell, env_deny=["*"], env_allow=["PATH", "HOME"]) as helper:
+    with Shell(shell=shell, keep_state="all", env_deny=["*"], env_allow=["PATH", "HOME"]) as helper:
         given = helper.run("cat /proc/$$/environ; :", cwd=folder).stdout
         env = dict(entry.split("=", 1) for entry in given.split("\0")[:-1])
         for case in read_cases():
