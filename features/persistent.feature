@@ -15,7 +15,7 @@ Feature: State that persists
     Then the result has `{"stdout": "{{work}}\n"}`
 
   Scenario Outline: Under <shell>, the folder and exported variables carry over, and nothing else
-    Given the settings `--shell <shell>`
+    Given the settings `--shell <shell> --keep-state exported`
     And a session "state" with `{"persistent": true, "env": {"OLD": "old"}}`
     When the model runs `mkdir 'my app'; cd 'my app'; export ODD="$(printf 'a\n\001\177\377=\047b')"; unset OLD; LOCAL=1`
     Then the result has `{"text": "[Exit code 0, and no output.]\n"}`
@@ -68,7 +68,7 @@ Feature: State that persists
       | dash  | trap : EXIT; exit      |
 
   Scenario Outline: Nothing is said of the state after <command>, which changes none
-    Given the settings `--shell <shell>`
+    Given the settings `--shell <shell> --keep-state exported`
     And a session "state" with `{"persistent": true}`
     When the model calls shell with `{"command": "<command>", "timeout": 1}`
     Then the text does not say `The session is`

@@ -24,16 +24,20 @@ const CannotSave = 78
 // status, which __report passes on, from firing an ERR trap.
 const callReporter = `{ __report "$?" && :;} >&- 2>&-`
 
+// mendFailedExec is for bash before 5, which forgets that exec found no program if it has an EXIT trap to run.
+const mendFailedExec = `case $#,$1,$BASH_VERSINFO,\ ${BASH_COMMAND-} in 1,126,*) ;; 1,*,[34],\ exec\ [!0-9\<\>\&{]*|1,*,[34],*=*\ exec\ *) exit 127;; esac`
+
 // reporter defines the function that follows a command. Where state is kept, it lists that now, and
 // once more after the command or when the command exits.
 func (s Shell) reporter(o Options) string {
 	// The command's functions must not stand in for the builtins that are used here. A command may
 	// have lowered its limit on the size of files, and that signal would replace its status.
 	prepare := `unset -f builtin command return trap; unset -v __ __command; trap '' XFSZ`
+	var list, begin, last, mend string
 	if s.Bash { // What a trap prints would land in the report, and an exported __report would replace the next call's.
 		prepare += `; trap - DEBUG RETURN; builtin export -nf __report`
+		mend = mendFailedExec
 	}
-	var list, begin, last string
 	if o.Keep != KeepNothing {
 		list, begin = "{\n"+s.list+"} >>"+Quote(o.ReportTo), s.check+"__=; { __report 0 fresh && :;} >&- 2>&-\ntrap '"+callReporter+"' EXIT\n"
 	}
@@ -44,6 +48,7 @@ func (s Shell) reporter(o Options) string {
 	case "$#,${__reported-}" in 1,) ` + prepare + `;; esac
 	case ${__reported-} in '') ` + list + `;; esac
 	case "$#,${__reported-}" in 1,) ` + last + `;; esac
+	` + mend + `
 	case $# in 1) __reported=1; return "$1";; esac
 }
 ` + begin

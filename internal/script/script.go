@@ -122,7 +122,9 @@ func (s Shell) Load(command string, o Options) Script {
 	}
 	if o.Keep != KeepNothing || o.Last != nil {
 		setUp += s.reporter(o)
-		loader += ";" + callReporter
+		if loader += ";" + callReporter; s.list == zshList {
+			loader += "&&{ }" // Zsh would leave the outputs of its last command closed for the EXIT trap.
+		}
 	}
 	if o.Stages {
 		command += stagesReporter(o.ReportTo)

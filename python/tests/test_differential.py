@@ -16,7 +16,7 @@ from support import ROOT
 
 from shellhelper import ExecutionError, Shell
 
-SHELLS = ("bash", "dash", "zsh")
+SHELLS = ("bash", "old-bash", "dash", "zsh")
 KINDS = ("plain", "persistent")
 CONTROLS = {0x2400 + byte: byte for byte in range(1, 32)} | {ord("␡"): 127, ord("↵"): 10}
 # This difference shows in nearly every message, so it is taken out of the output and marks no command.
@@ -80,6 +80,7 @@ def without_origin(result):
     """Evens out the `eval` or `-c` with which a shell's message says where the text came from."""
     stdout, stderr, status = result
     stderr = re.sub(r"(?m)^(bash: |dash: \d+: )(eval|-c): ", r"\1", stderr)
+    stderr = re.sub(r" +\d+ Terminated", " Terminated", stderr)  # Old bash names the pid.
     return stdout, stderr.replace("(eval):", "zsh:"), status
 
 
@@ -90,13 +91,15 @@ def test_commands_differ_only_as_listed(shell, tmp_path):
     with Shell(shell=shell, keep_state="all", env_deny=["*"], env_allow=["PATH", "HOME"]) as helper:
         given = helper.run("cat /proc/$$/environ; :", cwd=folder).stdout
         env = dict(entry.split("=", 1) for entry in given.split("\0")[:-1])
+        old = shell == "bash" and int(helper.run("echo $BASH_VERSINFO").stdout) < 5
         for case in read_cases():
             expected = run_directly(shell, case, folder, env)
             for kind in KINDS:
                 actual = run_in_session(helper, kind, case, folder)
                 same, listed = without_origin(actual) == without_origin(expected), case.differs.get((kind, shell))
                 messages_differ |= same and actual != expected
-                if same and listed:
+                listed = listed or (old and case.differs.get((kind, "old-bash")))
+                if same and listed and not old:
                     wrong.append(f"{kind} {case.command!r} {case.env} no longer shows the difference {listed}")
                 elif not same and not listed:
                     wrong.append(f"{kind} {case.command!r} {case.env}\n  gives {actual}\n  not   {expected}")
