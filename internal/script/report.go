@@ -25,7 +25,9 @@ const CannotSave = 78
 const callReporter = `{ __report "$?" && :;} >&- 2>&-`
 
 // mendFailedExec is for bash before 5, which forgets that exec found no program if it has an EXIT trap to run.
-const mendFailedExec = `case $#,$1,$BASH_VERSINFO,\ ${BASH_COMMAND-} in 1,126,*) ;; 1,*,[34],\ exec\ [!0-9\<\>\&{]*|1,*,[34],*=*\ exec\ *) exit 127;; esac`
+// Only assignments may stand before that exec, and no redirection right after it.
+const mendFailedExec = `__=" ${BASH_COMMAND-}"; case $BASH_VERSINFO,$1,$__ in ?,126,*) ;; [34],*\ exec\ [!0-9\<\>\&{]*)
+	__=${__%% exec *}; case ${__##* } in '' | [A-Za-z_]*=*) __report 127 end; exit 127;; esac;; esac`
 
 // reporter defines the function that follows a command. Where state is kept, it lists that now, and
 // once more after the command or when the command exits.
@@ -33,10 +35,9 @@ func (s Shell) reporter(o Options) string {
 	// The command's functions must not stand in for the builtins that are used here. A command may
 	// have lowered its limit on the size of files, and that signal would replace its status.
 	prepare := `unset -f builtin command return trap; unset -v __ __command; trap '' XFSZ`
-	var list, begin, last, mend string
+	var list, begin, last string
 	if s.Bash { // What a trap prints would land in the report, and an exported __report would replace the next call's.
-		prepare += `; trap - DEBUG RETURN; builtin export -nf __report`
-		mend = mendFailedExec
+		prepare += `; trap - DEBUG RETURN; builtin export -nf __report; ` + mendFailedExec
 	}
 	if o.Keep != KeepNothing {
 		list, begin = "{\n"+s.list+"} >>"+Quote(o.ReportTo), s.check+"__=; { __report 0 fresh && :;} >&- 2>&-\ntrap '"+callReporter+"' EXIT\n"
@@ -48,7 +49,6 @@ func (s Shell) reporter(o Options) string {
 	case "$#,${__reported-}" in 1,) ` + prepare + `;; esac
 	case ${__reported-} in '') ` + list + `;; esac
 	case "$#,${__reported-}" in 1,) ` + last + `;; esac
-	` + mend + `
 	case $# in 1) __reported=1; return "$1";; esac
 }
 ` + begin
