@@ -23,16 +23,12 @@ type envelope struct {
 
 // parse checks a line. With an error, the envelope holds the id to answer under, if any.
 func parse(line []byte) (envelope, *jsonrpc2.Error) {
-	invalid := func(why string) *jsonrpc2.Error {
-		return &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "Refused; nothing ran. " + why}
-	}
 	if len(line) > lines.Max {
 		return envelope{ID: lines.LeadingID(line)}, invalid(lines.TooLong)
 	}
 	var members map[string]json.RawMessage
-	var syntax *json.SyntaxError
 	switch err := json.Unmarshal(line, &members); {
-	case errors.As(err, &syntax):
+	case errors.As(err, new(*json.SyntaxError)):
 		return envelope{}, &jsonrpc2.Error{Code: jsonrpc2.CodeParseError, Message: "The line is not JSON: " + err.Error() + "."}
 	case members == nil:
 		return envelope{}, invalid("A line must be one JSON object. Batches are not supported.")
@@ -56,6 +52,10 @@ func parse(line []byte) (envelope, *jsonrpc2.Error) {
 		return e, invalid(`"params" must be an object.`)
 	}
 	return e, nil
+}
+
+func invalid(why string) *jsonrpc2.Error {
+	return &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: "Refused; nothing ran. " + why}
 }
 
 func startsWith(value json.RawMessage, anyOf string) bool {

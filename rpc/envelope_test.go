@@ -31,7 +31,7 @@ func readLines(r io.Reader) (all []string, err error) {
 func TestLongLineIsCutAndTheNextIsWhole(t *testing.T) {
 	full := strings.Repeat("x", lines.Max)
 	got, err := readLines(strings.NewReader(full + "\n" + full + "yz" + full + "\n\nlast"))
-	if !slices.Equal(got, []string{full, full + "y", "", "last"}) || !errors.Is(err, io.EOF) {
+	if !slices.Equal(got, []string{full, full + "y", "last"}) || !errors.Is(err, io.EOF) {
 		t.Errorf("got %.20q, %v", got, err)
 	}
 }
@@ -123,7 +123,9 @@ func FuzzLines(f *testing.F) {
 	f.Fuzz(func(t *testing.T, input string) {
 		var want []string
 		for line := range strings.Lines(input) {
-			want = append(want, strings.TrimSuffix(line, "\n"))
+			if strings.TrimSpace(line) != "" {
+				want = append(want, strings.TrimSuffix(line, "\n"))
+			}
 		}
 		all, err := readLines(iotest.HalfReader(strings.NewReader(input)))
 		if !slices.Equal(all, want) || !errors.Is(err, io.EOF) {

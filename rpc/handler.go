@@ -36,9 +36,7 @@ type handler struct {
 	asked   atomic.Int64    // how many requests we have made
 	stop    func()          // ends the helper
 	working sync.RWMutex    // read-locked by each request under way
-
-	mu    sync.Mutex // guards calls
-	calls map[jsonrpc2.ID]context.CancelFunc
+	calls   sync.Map        // the context.CancelFunc of each, by its id
 }
 
 // A work is the part of a request that may wait. It returns a result or a failure.
@@ -52,13 +50,13 @@ func (h *handler) awaitIdle() {
 // Handle runs on the read loop and never waits. It registers a request before starting its
 // goroutine, so that a cancel cannot overtake it.
 func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2.Request) {
-	callCtx, cancel := context.WithCancel(ctx)
-	if !req.Notif && !h.register(req.ID, cancel) {
-		cancel()
-		h.stream.refuse(nil, &jsonrpc2.Error{
-			Code: jsonrpc2.CodeInvalidRequest, Message: fmt.Sprintf("Refused; nothing ran. The id %.80s is in use.", req.ID),
-		})
+	if _, inUse := h.calls.Load(req.ID); inUse && !req.Notif {
+		h.stream.refuse(nil, invalid(fmt.Sprintf("The id %.80s is in use.", req.ID)))
 		return
+	}
+	callCtx, cancel := context.WithCancel(ctx)
+	if !req.Notif {
+		h.calls.Store(req.ID, cancel)
 	}
 	h.working.RLock()
 	do := h.admit(conn, req)
@@ -69,9 +67,7 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		if req.Notif {
 			return
 		}
-		h.mu.Lock()
-		delete(h.calls, req.ID)
-		h.mu.Unlock()
+		h.calls.Delete(req.ID)
 		if failure == nil {
 			_ = conn.Reply(ctx, req.ID, h.withStandIns(result))
 			return
@@ -84,16 +80,6 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 		}
 		_ = conn.ReplyWithError(ctx, req.ID, err)
 	}()
-}
-
-func (h *handler) register(id jsonrpc2.ID, cancel context.CancelFunc) bool {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.calls[id] != nil {
-		return false
-	}
-	h.calls[id] = cancel
-	return true
 }
 
 // withStandIns takes the output out of a result. jsonrpc2 would hold several copies of it as JSON, all at once.
@@ -128,19 +114,6 @@ type toolParams struct {
 	engine.Controls
 }
 
-type schemaParams struct {
-	Format  string `json:"format"`
-	Session string `json:"session"`
-}
-
-type closeParams struct {
-	Session string `json:"session"`
-}
-
-type cancelParams struct {
-	ID *jsonrpc2.ID `json:"id"`
-}
-
 // admit does the part of a request that must keep the order of arrival.
 func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 	host := host{conn, h.talking, &h.asked, req.ID}
@@ -148,7 +121,7 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 	case schema.Shell, schema.ShellJob:
 		return with(params, func(p toolParams) work { return h.admitTool(host, req, p) })
 	case "schema":
-		return with(params, func(p schemaParams) work {
+		return with(params, func(p struct{ Format, Session string }) work {
 			tools, failure := h.engine.Tools(cmp.Or(p.Format, "openai"), p.Session)
 			return answer(map[string]any{"tools": tools}, failure)
 		})
@@ -157,7 +130,7 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 			return func(context.Context) (any, *engine.Reply) { return h.engine.OpenSession(p) }
 		})
 	case "session.close":
-		return with(params, func(p closeParams) work {
+		return with(params, func(p struct{ Session string }) work {
 			wait := h.engine.CloseSession(p.Session)
 			return func(context.Context) (any, *engine.Reply) { return wait() }
 		})
@@ -178,11 +151,11 @@ func (h *handler) admit(conn *jsonrpc2.Conn, req *jsonrpc2.Request) work {
 	case "info":
 		return answer(h.engine.Info(), nil)
 	case "cancel":
-		return with(params, func(p cancelParams) work {
-			h.mu.Lock()
-			defer h.mu.Unlock()
-			if p.ID != nil && h.calls[*p.ID] != nil {
-				h.calls[*p.ID]()
+		return with(params, func(p struct{ ID *jsonrpc2.ID }) work {
+			if p.ID != nil {
+				if cancel, underWay := h.calls.Load(*p.ID); underWay {
+					cancel.(context.CancelFunc)()
+				}
 			}
 			return answer(nil, nil)
 		})
@@ -206,7 +179,7 @@ func with[P any](params json.RawMessage, then func(P) work) work {
 	}
 	name, why := "params", strings.TrimPrefix(err.Error(), "json: ")
 	if wrong := (*json.UnmarshalTypeError)(nil); errors.As(err, &wrong) {
-		name = cmp.Or(strings.TrimPrefix(wrong.Field, "Controls."), name)
+		name = cmp.Or(strings.ToLower(strings.TrimPrefix(wrong.Field, "Controls.")), name)
 		why = fmt.Sprintf("%s cannot be this %s", name, wrong.Value)
 	}
 	return answer(nil, &engine.Reply{

@@ -28,16 +28,19 @@ func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, s
 	}
 	defer close(s.done)
 	defer s.out.close()
-	h := &handler{engine: e, stream: s, talking: talking, stop: stop, calls: map[jsonrpc2.ID]context.CancelFunc{}}
+	h := &handler{engine: e, stream: s, talking: talking, stop: stop}
 	quiet := jsonrpc2.SetLogger(log.New(io.Discard, "", 0)) // It would log each late answer of the host's.
 	jsonrpc2.NewConn(context.WithoutCancel(ctx), s, h, jsonrpc2.OnRecv(s.restorePayload), quiet)
 
-	await(ctx, func() {
-		if <-talking.Done(); stopOnEOF {
+	answering, answered := context.WithCancel(ctx)
+	context.AfterFunc(talking, func() {
+		if stopOnEOF {
 			stop()
 		}
 		h.awaitIdle()
+		answered()
 	})
+	<-answering.Done()
 	if !stopOnEOF {
 		e.MarkCleanUnlessEnded(ctx)
 	}
@@ -45,14 +48,4 @@ func Serve(ctx context.Context, e *engine.Engine, in io.Reader, out io.Writer, s
 	h.awaitIdle()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(lastWords, s.out.close) })()
 	s.out.drainTo(0)
-}
-
-// await returns when wait has, or ctx has ended.
-func await(ctx context.Context, wait func()) {
-	ctx, done := context.WithCancel(ctx)
-	go func() {
-		wait()
-		done()
-	}()
-	<-ctx.Done()
 }

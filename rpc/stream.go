@@ -40,9 +40,6 @@ func (s *stream) ReadObject(v any) error {
 			<-s.done // jsonrpc2 would drop the replies that are still to come.
 			return err
 		}
-		if lines.Blank(line) {
-			continue
-		}
 		e, refusal := parse(line)
 		if refusal != nil {
 			s.refuse(e.ID, refusal)

@@ -1,6 +1,7 @@
 package validate
 
 import (
+	"cmp"
 	"regexp"
 
 	"shellhelper/schema"
@@ -23,15 +24,11 @@ func (v *Validator) Job(raw []byte) (JobCall, *Refusal) {
 		return JobCall{}, refusal
 	}
 	call := JobCall{Common: common, Action: args.text("action"), Job: args.text("job"), Input: args.text("input")}
-	until := args.text("until")
-	if p := jobFault(call, until); p.text != "" {
+	var badUntil problem
+	call.Until, badUntil = compileUntil(args.text("until"))
+	if p := cmp.Or(jobFault(call, args.text("until")), badUntil); p.text != "" {
 		return JobCall{}, refuse(p)
 	}
-	pattern, p := compileUntil(until)
-	if p.text != "" {
-		return JobCall{}, refuse(p)
-	}
-	call.Until = pattern
 	return call, nil
 }
 

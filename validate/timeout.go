@@ -9,6 +9,9 @@ import (
 	"time"
 )
 
+// someTimeout is what a refusal suggests when it cannot tell what was meant.
+const someTimeout = 60
+
 // boundNumber shortens a literal so long or so large that it would panic or stall the schema library.
 // The result keeps its sign, and is zero only if the literal is.
 func boundNumber(n json.Number) json.Number {
@@ -22,14 +25,11 @@ func boundNumber(n json.Number) json.Number {
 	if strings.ContainsAny(digits, "123456789") {
 		size = max(size, 1e-308)
 	}
-	return json.Number(format(math.Copysign(size, value)))
+	return json.Number(encode(math.Copysign(size, value)))
 }
 
-// format keeps every digit, since a ceiling that was rounded up would be refused.
-func format(seconds float64) string { return encode(seconds) }
-
 func (t *tool) timeoutRange() string {
-	text := "a number of seconds greater than 0 and at most " + format(t.options.MaxTimeout)
+	text := "a number of " + t.terms.Unit() + " greater than 0 and at most " + t.terms.Amount(t.options.MaxTimeout)
 	if t.options.AllowUnlimited {
 		text += ", or 0 for no limit"
 	}
@@ -39,37 +39,24 @@ func (t *tool) timeoutRange() string {
 func (t *tool) inRange(seconds float64) bool { return seconds > 0 && seconds <= t.options.MaxTimeout }
 
 func (t *tool) badTimeout(value any) string {
-	text := fmt.Sprintf(`"timeout" must be %s, but it is %s. `, t.timeoutRange(), show(value))
+	text, ours := fmt.Sprintf("%q must be %s", t.terms.Name(), t.timeoutRange()), !t.terms.Foreign
+	if ours { // Another definition's value was converted by its host, so we neither quote it nor guess at a slip.
+		text += ", but it is " + show(value)
+	}
 	_, isText := value.(string)
 	switch seconds := asSeconds(value); {
-	case isText && t.inRange(seconds):
-		return text + fmt.Sprintf(`Send the number %[1]s, without quotes: "timeout": %[1]s.`, format(seconds))
-	case t.looksLikeMilliseconds(seconds):
-		return text + fmt.Sprintf(`The unit is seconds. If that was milliseconds, it looks like %[1]s: send "timeout": %[1]s. `+
-			`The most is "timeout": %[2]s.`, format(seconds/1000), format(t.options.MaxTimeout))
-	case seconds > t.options.MaxTimeout:
-		return text + fmt.Sprintf(`Send "timeout": %s or less.`, format(t.options.MaxTimeout))
-	}
-	return text + fmt.Sprintf(`Leave it out for the default, or send one such as "timeout": %s.`, t.someTimeout())
-}
-
-// badForeignTimeout guesses at no slip of unit, since the host has converted the value.
-func (t *tool) badForeignTimeout(value any) string {
-	if t.terms.NoTimeout {
+	case t.terms.NoTimeout:
 		return "The time limit that the agent set for this call cannot be used. No argument changes that, so tell the user."
+	case ours && isText && t.inRange(seconds):
+		return text + fmt.Sprintf(`. Send the number %[1]s, without quotes: "timeout": %[1]s.`, encode(seconds))
+	case ours && t.looksLikeMilliseconds(seconds):
+		return text + fmt.Sprintf(`. The unit is seconds. If that was milliseconds, it looks like %[1]s: send "timeout": %[1]s. `+
+			`The most is "timeout": %[2]s.`, encode(seconds/1000), encode(t.options.MaxTimeout))
+	case seconds > t.options.MaxTimeout:
+		return text + ". Send " + t.terms.Argument(t.options.MaxTimeout) + " or less."
 	}
-	most := t.options.MaxTimeout
-	text := fmt.Sprintf("%q must be a number of %s greater than 0 and at most %s", t.terms.Name(), t.terms.Unit(), t.terms.Amount(most))
-	if t.options.AllowUnlimited {
-		text += ", or 0 for no limit"
-	}
-	if asSeconds(value) > most {
-		return text + ". Send " + t.terms.Argument(most) + " or less."
-	}
-	return text + ". Leave it out for the default, or send one such as " + t.terms.Argument(min(60, most)) + "."
+	return text + ". Leave it out for the default, or send one such as " + t.terms.Argument(min(someTimeout, t.options.MaxTimeout)) + "."
 }
-
-func (t *tool) someTimeout() string { return format(min(60, t.options.MaxTimeout)) }
 
 // looksLikeMilliseconds holds for whole thousands far over the ceiling. A number just over it more likely asks for
 // more time, and a thousandth of that would only time out again.
@@ -107,9 +94,8 @@ func (t *tool) renamedTimeout(key string, value any) string {
 	case t.looksLikeMilliseconds(seconds):
 		seconds /= 1000
 	}
-	suggestion := t.someTimeout()
-	if seconds > 0 {
-		suggestion = format(min(seconds, t.options.MaxTimeout))
+	if seconds <= 0 || math.IsNaN(seconds) {
+		seconds = someTimeout
 	}
-	return fmt.Sprintf(`Send "timeout": %s instead (%s).`, suggestion, t.timeoutRange())
+	return fmt.Sprintf("Send %s instead (%s).", t.terms.Argument(min(seconds, t.options.MaxTimeout)), t.timeoutRange())
 }

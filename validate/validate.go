@@ -145,9 +145,6 @@ func (t *tool) example() string {
 }
 
 func (t *tool) badValue(name string, value any) string {
-	if name == "timeout" && t.terms.Foreign {
-		return t.badForeignTimeout(value)
-	}
 	if name == "timeout" {
 		return t.badTimeout(value)
 	}

@@ -18,7 +18,7 @@ const (
 	idReach = 4096
 )
 
-// Read returns the next line, cut to one byte over Max. The last line needs no newline.
+// Read returns the next line that is not blank, cut to one byte over Max. The last line needs no newline.
 func Read(r *bufio.Reader) ([]byte, error) {
 	var line []byte
 	for {
@@ -27,16 +27,15 @@ func Read(r *bufio.Reader) ([]byte, error) {
 		line = append(line, part[:min(len(part), Max+1-len(line))]...)
 		switch {
 		case errors.Is(err, bufio.ErrBufferFull):
-		case len(line) > 0:
+		case len(line) > Max || len(bytes.TrimSpace(line)) > 0:
 			return line, nil
-		default:
+		case err != nil:
 			return nil, err
+		default:
+			line = nil
 		}
 	}
 }
-
-// Blank reports whether a line is to be skipped.
-func Blank(line []byte) bool { return len(line) <= Max && len(bytes.TrimSpace(line)) == 0 }
 
 // Echoable returns id if a response may carry it.
 func Echoable(id json.RawMessage) json.RawMessage {

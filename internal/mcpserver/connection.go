@@ -83,9 +83,6 @@ func (c *connection) readLines(in *bufio.Reader) error {
 		if err != nil {
 			return err
 		}
-		if lines.Blank(line) {
-			continue
-		}
 		messages, err := c.admit(line)
 		if err != nil {
 			return err
@@ -99,15 +96,12 @@ func (c *connection) readLines(in *bufio.Reader) error {
 // pass hands a message to the SDK. That runs each call on a goroutine of its own, so tool calls keep their order of
 // arrival only if the next message waits until this one has its place in its session, or has been answered.
 func (c *connection) pass(message jsonrpc.Message) {
-	request, isRequest := message.(*jsonrpc.Request)
-	if !isRequest || !request.IsCall() || request.Method != "tools/call" {
-		c.incoming <- message
-		return
-	}
 	placed := make(chan struct{})
-	c.placing.Store(request.ID, placed)
+	if request, ok := message.(*jsonrpc.Request); ok && request.IsCall() && request.Method == "tools/call" {
+		c.placing.Store(request.ID, placed)
+		defer func() { <-placed }()
+	}
 	c.incoming <- message
-	<-placed
 }
 
 // placed lets the next message through, if that waits for the tool call with this id.

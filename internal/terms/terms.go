@@ -3,12 +3,12 @@
 package terms
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
 	"regexp"
-	"strconv"
 )
 
 // Terms are zero for our own definition.
@@ -46,12 +46,7 @@ func (l *Levers) Terms() (t Terms, err error) {
 }
 
 // Name is that of the model's timeout argument.
-func (t Terms) Name() string {
-	if t.name == "" {
-		return "timeout"
-	}
-	return t.name
-}
+func (t Terms) Name() string { return cmp.Or(t.name, "timeout") }
 
 // Unit is that of the timeout argument, in words.
 func (t Terms) Unit() string {
@@ -63,13 +58,13 @@ func (t Terms) Unit() string {
 
 // Amount writes a time as the model must send it. It never rounds up, since more than a ceiling would be refused.
 func (t Terms) Amount(seconds float64) string {
+	amount := seconds
 	if t.millis {
-		if whole := math.Round(seconds * 1000); whole/1000 <= seconds {
-			return strconv.FormatFloat(whole, 'f', -1, 64)
+		if amount = math.Round(seconds * 1000); amount/1000 > seconds {
+			amount--
 		}
-		return strconv.FormatFloat(math.Floor(seconds*1000), 'f', -1, 64)
 	}
-	text, _ := json.Marshal(seconds)
+	text, _ := json.Marshal(amount)
 	return string(text)
 }
 
