@@ -91,3 +91,22 @@ print(sh.run("basename $PWD").stdout, end="")
         worker, parent = process.stdout.read().splitlines()
     assert worker.startswith(LOST)
     assert parent == "build"
+
+
+@pytest.mark.parametrize("persistent", [False, True])
+def test_a_call_that_comes_while_the_helper_stops_goes_to_a_new_one(client, persistent):
+    with client(persistent=persistent, kill_grace=60) as sh:
+        sh.run("cd build")
+        old = sh.info()["pid"]
+        # This job holds the helper in its shutdown until the test lets it go.
+        job = sh.start("trap 'touch ending' TERM; echo ready; for i in $(seq 2000); do [ -e go ] || sleep 0.05; done")
+        folder = Path("build" if persistent else ".")
+        job.read()
+        os.kill(old, signal.SIGTERM)
+        try:
+            eventually((folder / "ending").exists)
+            reply = sh.call_tool("shell", {"command": "echo ran"})
+            assert reply.text.startswith(LOST if persistent else "ran")
+            assert sh.info()["pid"] != old
+        finally:
+            (folder / "go").touch()
