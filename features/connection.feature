@@ -62,7 +62,7 @@ Feature: A connection that does not break
     And the host calls "info"
     Then no other message has come
 
-  @memory
+  @memory @heavy
   Scenario: An endless line takes bounded memory
     When the host sends `{{150000000 times x}}`
     Then an answer comes with the id `null`

@@ -28,6 +28,7 @@ def test_input_and_output_are_exact(sh):
     assert sh.run("echo hi").stdout_raw is None
 
 
+@pytest.mark.heavy
 def test_a_large_input_takes_flat_memory(sh):
     data = os.urandom(1 << 20) * 100
     assert sh.run("sha256sum", input=data).stdout.split()[0] == hashlib.sha256(data).hexdigest()

@@ -27,6 +27,7 @@ def test_files_are_exact_and_follow_the_sessions_folder(sh):
     assert b"Name:" in sh.read_file("/proc/self/status")
 
 
+@pytest.mark.heavy
 def test_a_large_file_takes_flat_memory(sh):
     data = os.urandom(1 << 20) * 100
     sh.write_file("large", data)
