@@ -172,27 +172,33 @@ def mini_model(script):
     yield {"model": Model(outputs=[])}
 
 
-@pytest.mark.usefixtures("default_loop")
-@pytest.mark.parametrize(
-    ("module", "model", "argument"),
-    [
-        ("openai_agents", openai_model, "timeout_ms"),
-        ("anthropic", anthropic_client, None),
-        ("deepagents", deepagents_model, "timeout"),
-        ("inspect_ai", inspect_model, None),
-        ("pydantic_ai", pydantic_model, "seconds"),
-        ("minisweagent", mini_model, None),
-    ],
-)
-def test_the_model_times_out_follows_the_advice_and_succeeds(module, model, argument, capsys, monkeypatch, tmp_path):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+# For each adapter, these are its scripted model and the name of that model's timeout argument.
+MODELS = {
+    "openai_agents": (openai_model, "timeout_ms"),
+    "anthropic": (anthropic_client, None),
+    "deepagents": (deepagents_model, "timeout"),
+    "inspect_ai": (inspect_model, None),
+    "pydantic_ai": (pydantic_model, "seconds"),
+    "minisweagent": (mini_model, None),
+}
+
+
+def check_example(example, capsys):
+    model, argument = MODELS[re.search(r"shellhelper\.adapters\.(\w+)", example)[1]]
     script = Script(argument)
-    [example] = [block for block in code_blocks("docs/adapters.md") if f"adapters.{module}" in block]
     with model(script) as names:
         exec(example, names)
     assert "built\n" in script.report
     assert capsys.readouterr().out == "finished\n"
+
+
+@pytest.mark.usefixtures("default_loop")
+@pytest.mark.parametrize("module", MODELS)
+def test_the_model_times_out_follows_the_advice_and_succeeds(module, capsys, monkeypatch, tmp_path):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    [example] = [block for block in code_blocks("docs/adapters.md") if f"adapters.{module}" in block]
+    check_example(example, capsys)
 
 
 def through_sdk(executor, commands, **action):

@@ -25,8 +25,8 @@ def describe(value):
 
 
 def exported():
-    others = [module.name for module in pkgutil.iter_modules(shellhelper.__path__) if not module.name.startswith("_")]
-    for module in [shellhelper, *(importlib.import_module(f"shellhelper.{name}") for name in others)]:
+    others = [name for _, name, _ in pkgutil.walk_packages(shellhelper.__path__, "shellhelper.") if "._" not in name]
+    for module in [shellhelper, *(importlib.import_module(name) for name in others)]:
         for name in module.__all__:
             value = getattr(module, name)
             yield f"{module.__name__}.{name}", value

@@ -1,24 +1,24 @@
-"""Today's code against release 0.1.0. `nox -s compatibility` builds that in the folder SHELLHELPER_RELEASE."""
+"""Today's code against each release's documented programs and stored files. The releases are built from git."""
 
 import asyncio
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import test_adapters
 import test_cleveractors
 import test_frameworks
-from support import ROOT, UNKNOWN_FEATURES, code_blocks, use_unknown_feature
+from support import ROOT, code_blocks
 
-from shellhelper import CommandTimeout, ExecutionError, Shell
+from shellhelper import ExecutionError, Shell, __version__
 
-RELEASE = Path(os.environ["SHELLHELPER_RELEASE"])
-OLD_BINARY = RELEASE / "shellhelper"
-OLD_LAUNCHER = ["sh", "-c", 'exec "$0" "$@"', str(OLD_BINARY)]
+RELEASES = {"0.1.0": "7f77d2d", "0.2.0": "7e914e7"}
+APIDIFF = "golang.org/x/exp/cmd/apidiff@v0.0.0-20261211212107-2c960c75c82f"
+AS_RELEASED = {"CGO_ENABLED": "0", "GOFLAGS": "-trimpath"}
 
 library = test_cleveractors.library
 
@@ -27,16 +27,51 @@ def run(*argv, **options):
     return subprocess.run(argv, stdout=subprocess.PIPE, text=True, check=True, **options).stdout
 
 
-# The release's programs
+def git(*args):
+    return run("git", "-C", ROOT, *args)
+
+
+@pytest.fixture(scope="session")
+def go():
+    """Runs with the user's own build cache, which a test's XDG_CACHE_HOME would hide."""
+    env = os.environ | AS_RELEASED
+    return lambda *argv, cwd, **more: run(*argv, cwd=cwd, env=env | more)
+
+
+@pytest.fixture(scope="session", params=RELEASES)
+def release(request, go, tmp_path_factory):
+    """A release's source, with its helper in bin. It lies outside the checkout, so no check takes it for ours."""
+    folder = tmp_path_factory.mktemp("release") / request.param
+    folder.mkdir()
+    git("archive", f"--output={folder}.tar", RELEASES[request.param])
+    run("tar", "-xf", f"{folder}.tar", "-C", folder)
+    go("go", "build", "-o", "bin/shellhelper", "./cmd/shellhelper", cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def old_binary(release):
+    return release / "bin/shellhelper"
+
+
+@pytest.fixture(scope="session")
+def apidiff(go, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("apidiff")
+    go("go", "install", APIDIFF, cwd=ROOT, GOBIN=str(folder))
+    return folder / "apidiff"
+
+
+# The releases' programs
 
 
 def programs():
-    """Each Python block of the release's manual, and each of its examples."""
-    for page in sorted([RELEASE / "README.md", *(RELEASE / "docs").rglob("*.md")]):
-        for number, block in enumerate(code_blocks(page)):
-            yield pytest.param(block, id=f"{page.relative_to(RELEASE)} {number}")
-    for example in sorted((RELEASE / "examples").glob("*.py")):
-        yield pytest.param(example.read_text(), id=example.name)
+    """Each Python block of each release's manual, and each of its examples."""
+    for version, commit in RELEASES.items():
+        for path in git("ls-tree", "-r", "--name-only", commit, "README.md", "docs", "examples").splitlines():
+            text = git("show", f"{commit}:{path}")
+            found = [text] if path.endswith(".py") else re.findall(r"^```python\n(.*?)^```$", text, re.M | re.S)
+            for number, program in enumerate(found):
+                yield pytest.param(program, id=f"{version} {path} {number}")
 
 
 MODELS = {
@@ -46,38 +81,62 @@ MODELS = {
 }
 
 
-@pytest.mark.usefixtures("library", "default_loop", "no_telemetry")
-@pytest.mark.parametrize("helper", ["today's", "old"])
+@pytest.fixture
+def docker(tmp_path, monkeypatch):
+    """Its "docker exec -i box" leads to this machine."""
+    stand_in = tmp_path / "bin/docker"
+    stand_in.parent.mkdir()
+    stand_in.write_text('#!/bin/sh\nshift 3\nexec "$@"\n')
+    stand_in.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{stand_in.parent}:{os.environ['PATH']}")
+
+
+@pytest.mark.usefixtures("library", "default_loop", "no_telemetry", "docker")
 @pytest.mark.parametrize("program", list(programs()))
-def test_a_documented_program_runs(program, helper, monkeypatch, capsys):
+def test_a_documented_program_runs(program, monkeypatch, capsys, tmp_path):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    if helper == "old":
-        monkeypatch.setenv("SHELLHELPER_BINARY", str(OLD_BINARY))
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    if "import ray" in program:  # It needs a cluster, so test_ray.py runs it, from today's manual.
+        assert program in code_blocks("docs/containers.md")
+        return
+    if "shellhelper.adapters" in program:
+        test_adapters.check_example(program, capsys)
+        return
     script, names = test_frameworks.Script([]), {"__name__": "__main__"}
     for framework, model in MODELS.items():
         if f"shellhelper.{framework}" in program:
             names["model"] = model(script)
     exec(program, names)
+    printed = capsys.readouterr().out
     # The other programs hold assertions of their own.
     if "model" in names:
         assert script.report == "built\n"
     elif "ask_model" in names:
-        assert capsys.readouterr().out.endswith("built\n\n")
-    elif "reply" in names and "tools" in names:
-        assert capsys.readouterr().out == "hi\n\n"
+        assert "\nbuilt\n\n" in printed
+    elif "echo hi" in program and "print(" in program:
+        assert printed == "hi\n\n"
+    elif "uname" in program:
+        assert printed.startswith("Linux")
     elif "ToolAgent" in names:
         assert asyncio.run(names["Agent"](names["config"])._execute_tool({"command": "echo {a,b}"})) == "a b\n"
 
 
-def test_the_documented_request_gets_every_field_that_it_got(binary):
-    request = re.search(r"^> (.*\n)", (RELEASE / "docs/spec/protocol.md").read_text(), re.M)[1]
-    old, new = (json.loads(run(helper, "serve", input=request))["result"] for helper in (OLD_BINARY, binary))
+@pytest.mark.parametrize("package", ["rpc", "schema", "validate"])
+def test_programs_that_import_a_go_package_still_build(release, go, apidiff, package):
+    go(apidiff, "-w", f"{package}.api", f"./{package}", cwd=release)
+    broken = go(apidiff, "-incompatible", release / f"{package}.api", f"./{package}", cwd=ROOT).splitlines()
+    assert broken == []
+
+
+def test_the_documented_request_gets_every_field_that_it_got(release, old_binary, binary):
+    request = re.search(r"^> (.*\n)", (release / "docs/spec/protocol.md").read_text(), re.M)[1]
+    old, new = (json.loads(run(helper, "serve", input=request))["result"] for helper in (old_binary, binary))
     del old["duration"], old["text"]
     assert old.items() <= new.items()
 
 
-def test_the_documented_mcp_command_serves(binary):
-    [config] = code_blocks(RELEASE / "docs/integrations.md", "json")
+def test_the_documented_mcp_command_serves(release, binary):
+    [config] = code_blocks(release / "docs/integrations.md", "json")
     argv = [binary, *json.loads(config)["mcpServers"]["shell"]["args"]]
     client = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
@@ -86,15 +145,15 @@ def test_the_documented_mcp_command_serves(binary):
         assert "tools" in json.loads(server.stdout.readline())["result"]["capabilities"]
 
 
-def test_each_command_and_flag_is_still_there(binary):
-    commands = re.findall(r"^  (\w+)  ", run(OLD_BINARY, "--help"), re.M)
+def test_each_command_and_flag_is_still_there(old_binary, binary):
+    commands = re.findall(r"^  (\w+)  ", run(old_binary, "--help"), re.M)
     assert len(commands) == 6
     for command in commands:
-        old, new = (set(re.findall(r"--[a-z-]+", run(helper, command, "--help"))) for helper in (OLD_BINARY, binary))
+        old, new = (set(re.findall(r"--[a-z-]+", run(helper, command, "--help"))) for helper in (old_binary, binary))
         assert old <= new
 
 
-def test_each_python_name_and_parameter_is_still_there():
+def test_each_python_name_and_parameter_is_still_there(release):
     def exported(root):
         script = Path(__file__).with_name("exported_names.py")
         return json.loads(run(sys.executable, script, env=os.environ | {"PYTHONPATH": str(root / "python")}))
@@ -102,7 +161,7 @@ def test_each_python_name_and_parameter_is_still_there():
     def positional(parameters):
         return [p["name"] for p in parameters if p["kind"].startswith("POSITIONAL")]
 
-    before, today = exported(RELEASE), exported(ROOT)
+    before, today = exported(release), exported(ROOT)
     assert "shellhelper.Shell.run" in before
     assert before.keys() <= today.keys()
     for name, old in before.items():
@@ -122,7 +181,7 @@ def test_each_python_name_and_parameter_is_still_there():
         assert all(p["default"] or p["kind"].startswith("VAR") for p in added.values()), name
 
 
-# The release's files
+# The releases' files
 
 EVERY_SETTING = """
 default_timeout = 30.5
@@ -145,103 +204,123 @@ audit_log = "audit.jsonl"
 transcript_dir = "~/transcripts"
 stop_on_eof = true
 """
-# Two files are needed, because these two exclude each other.
-CONFIGS = [EVERY_SETTING + "jobs = false\n", EVERY_SETTING + 'on_timeout = "background"\n']
+SINCE_0_2_0 = """
+stall_time = 3
+stack_dumps = true
+keep_jobs = true
+terminal = "xterm"
+init_script = "init.sh"
+persistent = true
+keep_state = "all"
+sandbox = "workspace"
+writable = ["."]
+hidden = ["~/.made-up"]
+network = "none"
+max_memory = 1073741824
+max_processes = 500
+approve = true
+audit_failure = "refuse"
+redact = ["*_PASSWORD"]
+"""
+# docs/changes.md names each of these. A file that leaves one out gets the new default.
+NEW_DEFAULTS = {"redact", "terminal", "keep_state", "stack_dumps", "audit_failure", "hidden"}
+# A file's entries now add to the default's.
+LISTS_THAT_ADD = {"env_deny", "redact", "hidden"}
+
+
+def configs(release):
+    """Two files are needed, because jobs = false excludes other settings."""
+    with_jobs = EVERY_SETTING + 'on_timeout = "background"\n'
+    if release.name != "0.1.0":
+        with_jobs += SINCE_0_2_0 + 'preset = "coding"\non_stall = "background"\nanswer_within = 20\n'
+    return [EVERY_SETTING + "jobs = false\n", with_jobs]
 
 
 def settings(helper, config):
     Path("shell.toml").write_bytes(config.encode())
+    Path("init.sh").touch()
     argv = [helper, "serve", "--config", "shell.toml"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
         print('{"jsonrpc":"2.0","id":1,"method":"info"}', file=server.stdin, flush=True)
         return json.loads(server.stdout.readline())["result"]["settings"]
 
 
-def test_the_config_files_change_every_setting_of_the_release():
-    defaults, loaded = settings(OLD_BINARY, ""), [settings(OLD_BINARY, config) for config in CONFIGS]
+def test_the_config_files_change_every_setting_of_the_release(release, old_binary):
+    defaults, loaded = settings(old_binary, ""), [settings(old_binary, config) for config in configs(release)]
     assert [name for name in defaults if all(values[name] == defaults[name] for values in loaded)] == []
 
 
-@pytest.mark.parametrize(
-    "config",
-    ["", *CONFIGS, "\ufeff" + CONFIGS[0].replace("\n", "\r\n"), *code_blocks(RELEASE / "docs/settings.md", "toml")],
-    ids=["defaults", "no jobs", "jobs", "from Windows", "the manual's"],
-)
-def test_a_config_file_means_what_it_meant(binary, config):
-    assert settings(OLD_BINARY, config).items() <= settings(binary, config).items()
+def test_a_config_file_means_what_it_meant(release, old_binary, binary):
+    from_windows = "\ufeff" + configs(release)[0].replace("\n", "\r\n")
+    for config in ["", *configs(release), from_windows, *code_blocks(release / "docs/settings.md", "toml")]:
+        old, new = settings(old_binary, config), settings(binary, config)
+        named = set(re.findall(r"^(\w+) =", config, re.M))
+        for name in old.keys() - (NEW_DEFAULTS - named):
+            if name in LISTS_THAT_ADD:
+                assert set(old[name]) <= set(new[name]), name
+            elif name in named or not (name == "on_timeout" and "preset" in named):  # The preset now extends.
+                assert old[name] == new[name], name
 
 
-def log_every_event(**options):
-    with Shell(audit_log="audit.jsonl", **options) as sh, sh.session(budget=600) as sub:
-        sub.run("echo é")
-        sub.call_tool("shell", {"cmd": "true"})
-        sub.call_tool("shell", {"command": "sleep 100", "timeout": 0.01})
-        job = sub.start("read line")
-        job.write("typed\n")
-        job.wait()
-    return Path("audit.jsonl").read_bytes()
+EVERY_EVENT = """
+with Shell(audit_log="audit.jsonl") as sh, sh.session(budget=600) as sub:
+    sub.run("echo é")
+    sub.call_tool("shell", {"cmd": "true"})
+    sub.call_tool("shell", {"command": "sleep 100", "timeout": 0.01})
+    job = sub.start("read line")
+    job.write("typed\\n")
+    job.wait()
+if hasattr(Shell, "read_file"):
+    with Shell(audit_log="audit.jsonl", approve=lambda _: True, keep_jobs=True, max_job_time=5) as sh:
+        sh.write_file("file", "text")
+        sh.read_file("file")
+        sh.start("sleep 2")
+"""
+CUT_SHORT = """
+with Shell() as sh, sh.session(budget=2) as sub:
+    sub.run("echo hi")
+    sub.call_tool("shell", {"command": "sleep 100"})
+print(sub.summary["transcript"])
+"""
 
 
-def test_an_audit_log_is_appended_to_and_stays_whole():
+def as_release(root, helper, program):
+    env = os.environ | {"PYTHONPATH": str(root / "python"), "SHELLHELPER_BINARY": str(helper)}
+    return run(sys.executable, "-c", "from shellhelper import Shell" + program, env=env)
+
+
+def test_an_audit_log_is_appended_to_and_stays_whole(release, old_binary, binary):
     def fields(lines):
         events = [json.loads(line) for line in lines.splitlines()]
         # Whether a process is seen before it is killed depends on timing.
         return {(event["event"], name) for event in events for name in event if name not in ("killed", "sigkill")}
 
-    old = log_every_event(launcher=OLD_LAUNCHER)
-    both = log_every_event()
-    documented = re.findall(r"^\| `(\w+)` \| (?!other)", (RELEASE / "docs/spec/files.md").read_text(), re.M)
+    as_release(release, old_binary, EVERY_EVENT)
+    old = Path("audit.jsonl").read_bytes()
+    as_release(ROOT, binary, EVERY_EVENT)
+    both = Path("audit.jsonl").read_bytes()
+    first_cells = re.findall(r"^\| (`.*?) \| (?!other)", (release / "docs/spec/files.md").read_text(), re.M)
+    documented = re.findall(r"\w+", " ".join(first_cells))
     assert {event for event, _ in fields(old)} == set(documented)
     assert both.startswith(old)
     assert fields(old) <= fields(both[len(old) :])
 
 
-# The release's helper
+def test_transcripts_keep_their_fields_and_share_a_folder(release, old_binary, binary):
+    paths = [Path(as_release(*which, CUT_SHORT).strip()) for which in ((release, old_binary), (ROOT, binary))]
+    old, new = ([json.loads(line) for line in path.read_text().splitlines()] for path in paths)
+    assert paths[0].parent == paths[1].parent
+    assert len(old) == 3
+    assert old[0]["version"] == new[0]["version"]
+    assert all(was.keys() <= now.keys() for was, now in zip(old, new, strict=True))
 
 
-def test_todays_client_works_with_the_old_helper_behind_a_launcher(client, sleeper):
-    with client(launcher=OLD_LAUNCHER, max_timeout=600, kill_grace=1) as sh:
-        assert os.path.samefile(f"/proc/{sh.info()['pid']}/exe", OLD_BINARY)
-        assert [tool["name"] for tool in sh.tools("mcp")] == ["shell", "shell_job"]
-        seen = []
-        assert sh.run("echo", args=["hi"], on_output=lambda _, text: seen.append(text)).stdout == "hi\n" == seen[0]
-        with pytest.raises(CommandTimeout):
-            sh.run("sleep 100", timeout=0.01)
-        with sh.session(persistent=True, env={"A": "1"}) as sub:
-            sub.run("cd /usr")
-            assert sub.run("echo $PWD $A").stdout == "/usr 1\n"
-            job = sub.start(sleeper.command)
-            sleeper.pids()
-            assert job.stop().cause == "cancelled"
-            assert sleeper.gone()
+# The releases' helpers
 
 
-def test_the_releases_tests_of_calls_and_sessions_pass_with_todays_client_and_the_old_helper():
-    shutil.copytree(RELEASE / "python/tests", "python/tests")
-    shutil.copytree(ROOT / "python/shellhelper", "python/shellhelper")
-    shutil.copy(RELEASE / "pyproject.toml", ".")
-    tests = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
-    env = os.environ | {"SHELLHELPER_BINARY": str(OLD_BINARY)}
-    assert subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=env).returncode == 0
-
-
-@pytest.mark.parametrize("kind", UNKNOWN_FEATURES)
-def test_a_newer_feature_is_refused_with_the_cause_and_the_cure(client, kind):
-    with pytest.raises(ExecutionError, match=r"(?s)(later|job).*far side is older.*Replace it"):
-        use_unknown_feature(kind, client, launcher=OLD_LAUNCHER)
-    assert not Path("ran").exists()
-
-
-def test_the_old_helper_refuses_a_deleted_starting_folder_after_a_restart(client, tmp_path):
-    start = tmp_path / "start"
-    start.mkdir()
-    os.chdir(start)
-    with client(launcher=[str(OLD_BINARY)]) as sh:
-        os.chdir(tmp_path)
-        start.rmdir()
-        before = sh.call_tool("shell", {"command": "pwd"})
-        assert sh.call_tool("shell", {"command": f"kill -KILL {sh.info()['pid']}; sleep 100", "cwd": "/"}).is_error
-        after = sh.call_tool("shell", {"command": "pwd"})
-        assert (after.error.code, after.text) == (-32002, before.text)
-        start.mkdir()
-        assert sh.run("pwd").stdout == f"{start}\n"
+@pytest.mark.parametrize("settings", [{}, {"unknown_to_it": 1}])
+def test_an_old_helper_is_refused_with_the_cure(release, old_binary, settings):
+    if release.name == __version__:
+        pytest.skip("The package still has this release's version.")
+    with pytest.raises(ExecutionError, match=f"is version {release.name} .* install=True .* copy"):
+        Shell(launcher=[str(old_binary)], **settings)
