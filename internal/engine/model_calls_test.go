@@ -140,7 +140,7 @@ func (m *model) expect(p *pending, kinds ...outcome.Cause) *Result {
 		kinds = append(kinds, outcome.Cancelled, outcome.Budget, failedStart, refusal)
 	}
 	if p.reply.Text == explain.HeldBack && p.session.persistent && m.answersByClock() {
-		return nil // checkState sees to it that such a call had a reason.
+		return nil // checkState sees to it that such a call has not run.
 	}
 	if kind := kindOf(p.reply); !slices.Contains(kinds, kind) {
 		m.Errorf("%s is answered as %q, want one of %q: %s", p.text, kind, kinds, p.reply.Text)

@@ -31,6 +31,8 @@ var allSteps = []step{
 	{"failed start", 3, (*model).failedStart},
 	{"command kills keeper", 1, (*model).commandKillsKeeper},
 	{"short job", 2, (*model).shortJob},
+	{"early answer", 3, (*model).earlyAnswer},
+	{"status of children", 2, (*model).childrenStatus},
 	{"hold call", 2, (*model).holdCall},
 	{"hold job", 3, (*model).holdJob},
 	{"hold leftover", 2, (*model).holdLeftover},

@@ -84,9 +84,10 @@ type model struct {
 	history  []string
 	fds      int // how many descriptors were open before the engine
 
-	sessions []*modelSession // the first is that of calls that name none
-	commands int
-	held     []*command // those whose trees go on until a step ends them
+	sessions     []*modelSession // the first is that of calls that name none
+	commands     int
+	earlyAnswers int        // counts those steps, which take the kinds in turn
+	held         []*command // those whose trees go on until a step ends them
 
 	// Tasks are goroutines that each follow one command to its end.
 	tasks     sync.WaitGroup
@@ -98,7 +99,7 @@ type model struct {
 
 func newModel(t *testing.T, round int, seed uint64) *model {
 	m := &model{T: t, settings: policy.Defaults(), random: rand.New(rand.NewPCG(seed, uint64(round))), files: map[string]int64{}}
-	m.dir = t.TempDir()
+	m.dir, m.earlyAnswers = t.TempDir(), round
 	for _, name := range []string{"tmp", "seen", "0", "1", "2"} {
 		m.must(os.Mkdir(filepath.Join(m.dir, name), 0o700))
 	}
