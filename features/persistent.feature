@@ -100,6 +100,7 @@ Feature: State that persists
     Examples:
       | between                            | words                                        | then             |
       | {"command": "true", "timeout": -1} | now apply. The session is in "{{work}}/app"  | {{work}}/app red |
+      | {"command": "true"}                | not kept, since another command started      | {{work}}         |
 
   Scenario: A job that is stopped changes nothing
     Given a session "state" with `{"persistent": true}`

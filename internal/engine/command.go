@@ -46,6 +46,7 @@ func (c *call) shell(ctx context.Context) Reply {
 		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
 	}
 	defer stopListening()
+	c.session.State.Started(plan.Number)
 	adopted := false
 	defer func() {
 		if !adopted { // Only a panic, or a shell that did not reach its command, leaves it so.

@@ -2,8 +2,10 @@ package run
 
 import (
 	"context"
+	"os"
 	"sync/atomic"
 
+	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
 	"shellhelper/internal/policy"
@@ -90,6 +92,9 @@ func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
 		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
 			o := p.Script
 			o.Gated, o.ReportTo, o.Stages, o.Args = !pool.HoldsOrphans(), reportTo, shell.ReportsStages(p.Command), p.Args
+			if self, err := os.Executable(); p.TTY && err == nil {
+				o.Last = []string{self, keeper.TerminalSubcommand}
+			}
 			return shell.Load(p.Command, o)
 		}
 	}
