@@ -84,3 +84,22 @@ Feature: Terminals
     Then the text says `Nothing was written…4095 bytes`
     When the model writes `{{4095 times x}}\n{{4095 times x}}\n` to the job and waits for `\d`
     Then the text says `8192`
+
+  Scenario Outline: Under <shell>, a child that is left running outlives the shell
+    Given the settings `--shell <shell>`
+    When the model calls shell 10 times with `{"command": "nohup sleep 100 >/dev/null 2>&1 &", "tty": true}`
+    And the model calls shell with `{"command": "(sleep 100 &); (exit 3)", "tty": true}`
+    Then the result has `{"exit_code": 3, "job": "…"}`
+    And 11 "sleep" are running
+
+    Examples:
+      | shell |
+      | bash  |
+      | dash  |
+
+  Scenario: A child that the terminal's hang-up ends is named
+    Given the model runs `sleep 100 & exec cat gate` in the background on a terminal
+    And a "sleep" is running
+    When the gate is opened
+    And the model waits for the job
+    Then the text says `hung up…"sleep"`
