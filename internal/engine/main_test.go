@@ -9,10 +9,11 @@ import (
 	"shellhelper/internal/keeper"
 )
 
-// TestMain lets the test binary serve as a keeper, as the helper's binary does.
+// TestMain lets the test binary serve a command, as the helper's binary does.
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == keeper.Subcommand {
-		if err := keeper.Main(); err != nil {
+	subcommands := map[string]func() error{keeper.Subcommand: keeper.Main, keeper.TerminalSubcommand: keeper.ReleaseTerminal}
+	if len(os.Args) > 1 && subcommands[os.Args[1]] != nil {
+		if err := subcommands[os.Args[1]](); err != nil {
 			log.Fatal(err)
 		}
 		syscall.Exit(0) // Under the race detector, os.Exit takes a second.
