@@ -32,7 +32,7 @@ import (
 
 const (
 	// Version must equal the Python package's.
-	Version = "0.2.0"
+	Version = "0.3.0.dev0"
 	// protocol changes only if a client could break. A version of docs/spec that only adds leaves it alone.
 	protocol = 1
 )
