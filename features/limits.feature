@@ -19,6 +19,16 @@ Feature: Limits on memory and processes
     When the model runs `python3 -c 'import os, time; kept = b"x" * (60 << 20); [os.fork() for _ in range(3)]; time.sleep(1.5)'`
     Then the result has `{"cause": "exited", "exit_code": 0}`
 
+  Scenario: A file that is mapped does not count, since the kernel can take its pages back
+    Given the settings `--max-memory 52428800`
+    When the model runs `truncate -s 80M big; test $(stat -fc %T .) = tmpfs || python3 -c 'import mmap, time; m = mmap.mmap(0, 0, prot=mmap.PROT_READ); m.find(b"x"); time.sleep(0.6)' <big`
+    Then the result has `{"cause": "exited", "exit_code": 0}`
+
+  Scenario: Shared memory counts
+    Given the settings `--max-memory 52428800`
+    When the model runs `python3 -c 'import mmap, time; m = mmap.mmap(-1, 80 << 20); m.find(b"x"); time.sleep(100)'`
+    Then the result has `{"cause": "resource"}`
+
   Scenario: A job with too many processes is ended, though they ignore SIGTERM
     Given the settings `--max-processes 10`
     When the model runs `cat gate; trap '' TERM; for i in $(seq 30); do sleep 100 & done; wait` in the background

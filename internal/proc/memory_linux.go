@@ -9,15 +9,26 @@ import (
 // ShowsMemory says whether Usage can count memory here.
 const ShowsMemory = true
 
-// ownShare returns p's memory, with each shared page divided among the processes that have it.
+// ownShare returns p's memory, with each shared page divided among the processes that have it. Pages of
+// files on a disk do not count, since the kernel takes them back whenever it needs room.
 func (p Process) ownShare() int64 {
-	_, rest, found := strings.Cut(string(readFile(procPath(p.PID, "smaps_rollup"), 4096)), "\nPss:")
-	if !found { // It is gone, or may not be looked into.
-		now, _ := p.Again()
-		return now.resident()
+	// The second source serves for a process that may not be looked into.
+	for _, source := range [][3]string{{"smaps_rollup", "Pss_Anon", "Pss_Shmem"}, {"status", "RssAnon", "RssShmem"}} {
+		text := string(readFile(procPath(p.PID, source[0]), 8192))
+		if own, found := bytesOf(source[1], text); found {
+			shared, _ := bytesOf(source[2], text)
+			return own + shared
+		}
 	}
-	kib, _ := strconv.ParseInt(strings.Fields(rest)[0], 10, 64)
-	return kib << 10
+	now, _ := p.Again() // It is gone, or the system does not tell the kinds of page apart.
+	return now.resident()
+}
+
+func bytesOf(field, text string) (int64, bool) {
+	_, rest, found := strings.Cut(text, "\n"+field+":")
+	number, _, _ := strings.Cut(strings.TrimSpace(rest), " ")
+	kib, _ := strconv.ParseInt(number, 10, 64)
+	return kib << 10, found
 }
 
 // RankFirstForOOM makes the kernel kill a process, and what it starts, before the agent when memory runs out.

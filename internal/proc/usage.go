@@ -12,7 +12,8 @@ type Usage struct {
 }
 
 // Usage first adds up resident memory, which is cheap and counts a shared page once for each
-// process. Only if that is over exactAbove, which may be 0 for never, does it count each page once.
+// process. Only if that is over exactAbove, which may be 0 for never, does it count each page once,
+// and leave out those of files on a disk.
 func (s *Scope) Usage(exactAbove int64) (u Usage) {
 	u.Cost = cpuTimeOf(func() {
 		var members []Process
