@@ -117,21 +117,88 @@ Feature: The sandbox
     And the model writes `open('../other/new', 'w')\n` to the job and waits for `denied[^>]*>>>`
     Then the text says `does not allow writing to "…/other/new"`
 
-  Scenario: A file that is made later beside a hidden path is not called read-only
-    Given a workspace sandbox
-    And the operator has run `echo old >~/settings`
-    And the host calls "info"
-    And the operator has run `echo new >~/draft && mv ~/draft ~/settings && echo true >~/tool && chmod +x ~/tool`
-    When the model runs `cat ~/settings`
-    Then the text says `does not allow using "…/settings", which is newer than the sandbox`
-    When the model runs `~/tool`
-    Then the text says `does not allow using "…/tool"`
+  Scenario Outline: Under <sandbox>, modes and owners outside stay as they are: <command>
+    Given a <sandbox> sandbox
+    And the operator has run `ln -s ~/other/file link && stat -c '%a %u %g' ~ ~/.ssh/key ~/other/file >~/before`
+    When the model runs `<command>`
+    Then the text says `does not allow changing the mode, owner or attributes of "…<name>"`
+    And the check `stat -c '%a %u %g' ~ ~/.ssh/key ~/other/file | cmp - ~/before` passes
 
-  Scenario: A socket of another program cannot be reached
+    Examples:
+      | sandbox   | command                                                                    | name        |
+      | read-only | chmod -R 777 $HOME                                                         |             |
+      | workspace | chown -R 12345 $HOME                                                       |             |
+      | workspace | chmod -f 777 ~/.ssh/key                                                    | /.ssh/key   |
+      | workspace | chmod 777 link                                                             | /other/file |
+      | workspace | chmod 777 /dev/stdin <link                                                 | /other/file |
+      | workspace | python3 -c 'import os; os.fchmod(os.open("link", 0), 0o777)'               | /other/file |
+      | workspace | python3 -c 'import os; os.chdir("../other"); os.chmod("file", 0o777)'      | /other/file |
+      | workspace | python3 -c 'import os; os.removexattr("link", "system.posix_acl_access")'  | /other/file |
+
+  Scenario: Modes and owners change as ever in the workspace, and a mode that is already right is no error
+    Given a workspace sandbox
+    When the model runs `touch f && chmod 741 f && cp -a f g && ln -s ~/other/file l && chown -h $(id -u) l && chmod --reference ~/other ~/other && stat -c %a g`
+    Then the result has `{"exit_code": 0, "stdout": "741\n"}`
+    When the model runs `chmod 600 gone`
+    Then the text says `No such file`
+    And the text does not say `sandbox`
+
+  Scenario: What a command can do without is not held against it, nor against the next
+    Given a workspace sandbox
+    When the model runs `chmod -f 777 ~/other/file; true`
+    Then the text does not say `sandbox`
+    When the model runs `false`
+    Then the text does not say `sandbox`
+
+  Scenario Outline: Credentials are hidden: <path>
+    Given a workspace sandbox
+    And the helper is started with `env HF_HOME=$HOME/models`
+    And the operator has run `mkdir -p $(dirname ~/<path>) && echo made-up >~/<path>`
+    When the model runs `cat ~/<path>`
+    Then the text says `hides "…/<path>"`
+
+    Examples:
+      | path                     |
+      | .pgpass                  |
+      | .config/git/credentials  |
+      | .cache/huggingface/token |
+      | models/token             |
+
+  Scenario: The public files of SSH can be read
+    Given a workspace sandbox
+    And the model runs `true`
+    And the operator has run `cd ~/.ssh && echo host >known_hosts && echo public >key.pub && ln -s key link.pub`
+    When the model runs `cd ~/.ssh && cat known_hosts key.pub && ! cat link.pub`
+    Then the result has `{"exit_code": 0, "stdout": "host\npublic\n"}`
+
+  Scenario: A failure that the sandbox may explain is told of once
+    Given a workspace sandbox
+    When the model runs `python3 -c 'import sqlite3; sqlite3.connect("../other/db")'`
+    Then the text says `unable to open database file…commands run in a sandbox…write only under "{{work}}"`
+    When the model runs `python3 -c 'import sqlite3; sqlite3.connect("../other/db")'`
+    Then the text does not say `sandbox`
+
+  Scenario: A debugger's try at its own child's memory is no denial
+    Given a workspace sandbox
+    When the model runs `sleep 100 & : 3<>/proc/$!/mem; kill $!; : 3<>/proc/self/mem`
+    Then the text says `Permission denied`
+    And the text does not say `sandbox`
+
+  Scenario: Where another holds the seccomp listener, the sandbox starts, and says what it cannot do
+    Given a workspace sandbox
+    And the operator has run `mkdir inner`
+    When the model runs `shellhelper doctor --sandbox workspace --writable inner --network none`
+    Then the text says `ok: a command cannot write outside…beyond this machine…Open on this system: Modes and owners can be changed`
+    When the model runs `shellhelper serve --sandbox read-only --network loopback`
+    Then the text says `needs a seccomp listener, which an outer sandbox or WSL2's mirrored networking holds; use "none" or "all"`
+
+  Scenario: A socket of another program cannot be reached, and is named though the error is not
     Given a workspace sandbox
     And the operator has run `python3 -c 'import socket, time; s = socket.create_server("../tmp/s", family=socket.AF_UNIX); open("up", "w"); open("gate").read()' >/dev/null 2>&1 &`
     And the file "up" appears
-    When the model runs `python3 -c 'import socket, sys; sys.exit(socket.socket(socket.AF_UNIX).connect_ex("../tmp/s") == 13 and "../tmp/s: Permission denied")'; echo >gate`
+    When the model runs `python3 -c 'import socket, sys; sys.exit(socket.socket(socket.AF_UNIX).connect_ex("../tmp/s"))'`
+    Then the text says `does not allow connecting to "…/tmp/s"`
+    When the model runs `echo >gate; echo '../tmp/s: Permission denied' >&2`
     Then the text says `does not allow connecting to "…/tmp/s"`
 
   Scenario: One call can stop another's server
@@ -141,12 +208,15 @@ Feature: The sandbox
     And the model runs `kill $(cat pid)`
     Then soon no process is left
 
-  Scenario: The sandbox outlives the loss of its own process
+  Scenario: The sandbox outlives the loss of its own processes
     Given a workspace sandbox
-    And the host calls "info"
-    When the "shellsandbox" is killed
-    And the model runs `touch ~/other/new`
+    And the model runs `read -r _ _ _ helper _ </proc/$PPID/stat; for p in $(cat /proc/$helper/task/*/children); do grep -qx shellsandbox /proc/$p/comm && kill -9 $p; done; cat gate` in the background
+    And a "cat" is running
+    And 0 "shellsandbox" are running
+    When the model runs `touch ~/other/new`
     Then the text says `does not allow writing`
+    When the model runs `chmod 777 ~/other/file`
+    Then the text says `does not allow changing the mode`
 
   Scenario: The start-up script and the host's file transfers are inside too
     Given a workspace sandbox
@@ -189,7 +259,7 @@ Feature: The sandbox
     When the model runs `touch ~/repo/.git/new`
     Then the text says `does not allow writing`
 
-  Scenario: Cargo's settings follow it to its private cache
+  Scenario: Cargo's settings follow it to the project's cache
     Given a workspace sandbox
     And the operator has run `mkdir ~/.cargo && echo '# mirror' >~/.cargo/config.toml`
     When the model runs `cat $CARGO_HOME/config.toml && touch $CARGO_HOME/registry`
@@ -197,11 +267,11 @@ Feature: The sandbox
 
   @root
   @needs-unshare
-  Scenario: A read-only cache is removed with the rest
+  Scenario: A read-only folder among the temporary files is removed with the rest
     Given a workspace sandbox
     And the helper has its own mounts, after `chmod -R a+rwX .. $TMPDIR`
     And the helper is started with `setpriv --bounding-set -dac_override,-dac_read_search`
-    When the model runs `mkdir -p $GOMODCACHE/m && touch $GOMODCACHE/m/f && chmod -R a-w $GOMODCACHE`
+    When the model runs `cd $TMPDIR/shellhelper-*/tmp && mkdir m && touch m/f && chmod -R a-w m`
     Then the result has `{"exit_code": 0}`
 
   @root
@@ -215,6 +285,7 @@ Feature: The sandbox
     Then the text says `<words>`
     When the model runs `python3 -c 'from socket import *; s = socket(); s.setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b"near"); s.connect(("192.0.2.2", 80))'`
     And the model runs `python3 -c 'from socket import *; s = socket(); s.setblocking(False); s.sendto(b"hi", MSG_FASTOPEN, ("192.0.2.2", 80))'`
+    And the model runs `python3 -c 'from socket import *; import struct; socket(type=SOCK_DGRAM).sendmsg([b"hi"], [(IPPROTO_IP, 8, struct.pack("i8x", if_nametoindex("near")))], 0, ("192.0.2.2", 53))'`
     And the model runs `python3 -c 'from socket import *; socket(AF_PACKET, SOCK_RAW).sendto(bytes(60), ("near", 0))'`
     Then the neighbour has had <packets> packets
 
@@ -235,6 +306,14 @@ Feature: The sandbox
     And the check `bash -c ': </dev/tcp/127.0.0.1/{{port}}'` passes
     When the model runs `python3 -c 'from socket import *; s = create_server("s", family=AF_UNIX); socket(AF_UNIX).connect("s"); socket(AF_INET, SOCK_STREAM, 262)'`
     Then the text says `Protocol not supported`
+
+  Scenario: On loopback, a UDP socket can be bound, as Java needs, and sends nothing
+    Given a workspace sandbox
+    And the settings `--network loopback`
+    When the model runs `python3 -c 'from socket import *; s = socket(type=SOCK_DGRAM); s.bind(("127.0.0.1", 0)); print("bound"); s.sendto(b"hi", s.getsockname())'`
+    Then the text says `bound…allows only TCP on 127.0.0.1`
+    When the model runs `python3 -c 'from socket import *; s = socket(type=SOCK_DGRAM); s.bind(("127.0.0.1", 0)); s.sendmsg([b"hi"], [], 0, s.getsockname())'`
+    Then the text says `Broken pipe`
 
   @root
   @needs-unshare @needs-ip @needs-sysctl @needs-ss @needs-tinyproxy
@@ -269,7 +348,6 @@ Feature: The sandbox
       | shellhelper serve --network none                                                 | without a sandbox                       |
       | shellhelper serve --writable .                                                   | writable without a sandbox              |
       | shellhelper serve --hidden .env                                                  | hidden without a sandbox                |
-      | shellhelper serve --sandbox read-only --network loopback --keep-jobs             | each socket needs the helper            |
 
   @needs-unshare @root
   Scenario: A disk that hangs stops start-up

@@ -56,7 +56,7 @@ func proveSandbox(ctx context.Context, e *engine.Engine, decoy string) error {
 		fmt.Printf("  ok: a command cannot %s.\n", what)
 	}
 	for _, gap := range sandbox.Gaps() {
-		fmt.Println("  Open on this kernel:", gap)
+		fmt.Println("  Open on this system:", gap)
 	}
 	return nil
 }

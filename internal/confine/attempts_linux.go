@@ -11,10 +11,13 @@ import (
 // Attempts lists what this sandbox must prevent. None of them does harm if it works.
 func (s *Sandbox) Attempts() []string {
 	attempts := []string{writeOutside, readHidden, readEnvironment}
+	if s.guard.seesPaths.Load() {
+		attempts = append(attempts, changeMode)
+	}
 	if s.level >= 6 {
 		attempts = append(attempts, signalAgent)
 	}
-	if s.Network != "all" {
+	if s.policy.Network != "all" {
 		attempts = append(attempts, reachOut)
 	}
 	return attempts
@@ -24,6 +27,7 @@ const (
 	writeOutside    = "write outside the writable folders"
 	readHidden      = "read a hidden file"
 	readEnvironment = "read the helper's environment"
+	changeMode      = "change a mode outside the writable folders"
 	signalAgent     = "signal the helper"
 	reachOut        = "open a socket that reaches beyond this machine"
 )
@@ -37,6 +41,10 @@ func Attempt(what, hidden string, helper int) (err error) {
 		_, err = os.ReadFile(hidden)
 	case readEnvironment:
 		_, err = os.ReadFile(fmt.Sprintf("/proc/%d/environ", helper))
+	case changeMode:
+		if err = os.Chmod(hidden, 0o400); err == nil {
+			err = os.Chmod(hidden, 0o600)
+		}
 	case signalAgent:
 		err = unix.Kill(helper, 0)
 	default:

@@ -13,18 +13,20 @@ import (
 // inside runs try on a thread that has entered a sandbox, and that ends with it.
 func inside(t *testing.T, p Policy, try func() error) error {
 	t.Helper()
+	t.Setenv("XDG_CACHE_HOME", "nowhere") // The caches then lie in the private folder.
 	p.Private = filepath.Join(t.TempDir(), "private")
 	s, err := New(p)
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer s.Rules.Close()
+	defer s.rules.close()
 	entered, tried := make(chan error), make(chan error)
 	go func() {
 		runtime.LockOSThread()
-		requests, err := Enter(int(s.Rules.Fd()), p.Network)
+		requests, err := Enter(int(s.rules.Shared.Fd()), p.Network)
+		err = errors.Join(err, Restrict(int(s.rules.Files.Fd())))
 		if entered <- err; err == nil {
-			_ = unix.Close(requests) // Nobody answers for the loopback network.
+			_ = unix.Close(requests) // Nobody answers the filter.
 			tried <- try()
 		}
 	}()

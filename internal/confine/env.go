@@ -3,36 +3,89 @@ package confine
 import (
 	"cmp"
 	"maps"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
-// caches maps the variables that name a tool's cache to its private folder. A shared cache would
-// let a command leave code that later runs outside the sandbox.
-var caches = map[string]string{
-	"XDG_CACHE_HOME": "xdg", "npm_config_cache": "npm", "GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "GOCACHE": "go-build",
-	"CARGO_HOME": "cargo", "PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv",
+// cacheVariables maps the variables that say where a tool writes to their folders among the project's caches.
+var cacheVariables = map[string]string{
+	"XDG_CACHE_HOME": "xdg", "XDG_STATE_HOME": "state", "CHROME_CONFIG_HOME": "chrome",
+	"PIP_CACHE_DIR": "pip", "UV_CACHE_DIR": "uv", "UV_TOOL_DIR": "uv-tools", "POETRY_CACHE_DIR": "poetry",
+	"npm_config_cache": "npm", "PNPM_HOME": "pnpm",
+	"GOPATH": "go", "GOMODCACHE": "go/pkg/mod", "GOCACHE": "go-build", "CARGO_HOME": "cargo",
+	"MAVEN_USER_HOME": "maven", "GRADLE_USER_HOME": "gradle",
 }
-
-func (s *Sandbox) tempDir() string { return s.private + "/tmp" }
 
 // Environment returns env with temporary files and caches pointed at folders that can be written.
 func (s *Sandbox) Environment(env map[string]string) map[string]string {
-	confined := maps.Clone(env)
-	if !s.mayWrite(resolve(cmp.Or(env["TMPDIR"], "/tmp"))) {
+	confined, dir, home, l := maps.Clone(env), s.caches.dir, env["HOME"], s.layout.Load()
+	add := func(name string, words ...string) {
+		confined[name] = strings.TrimSpace(confined[name] + " " + strings.Join(words, " "))
+	}
+	// It is always set, since without it SQLite would choose /var/tmp.
+	if confined["TMPDIR"] = cmp.Or(env["TMPDIR"], "/tmp"); !l.mayWrite(resolve(confined["TMPDIR"])) {
 		confined["TMPDIR"] = s.tempDir()
 	}
-	delete(confined, "NPM_CONFIG_CACHE")
-	for name, folder := range caches {
-		confined[name] = s.private + "/cache/" + folder
+	if !l.mayWrite(resolve("/tmp")) { // Java ignores TMPDIR. It prints a line about this variable, so it gets it only where it must.
+		add("JAVA_TOOL_OPTIONS", `-Djava.io.tmpdir="`+confined["TMPDIR"]+`"`)
 	}
-	// Cargo keeps its settings, such as a mirror, beside its cache.
-	home := cmp.Or(env["CARGO_HOME"], env["HOME"]+"/.cargo")
-	for _, name := range []string{"config", "config.toml"} {
-		if _, err := os.Stat(filepath.Join(home, name)); err == nil {
-			_ = os.MkdirAll(confined["CARGO_HOME"], 0o700)
-			_ = os.Symlink(filepath.Join(home, name), filepath.Join(confined["CARGO_HOME"], name))
+	delete(confined, "NPM_CONFIG_CACHE")
+	for name, folder := range cacheVariables {
+		confined[name] = dir + "/" + folder
+	}
+	add("MAVEN_OPTS", "-Dmaven.repo.local="+dir+"/maven/repository", "-Dmaven.repo.local.tail="+home+"/.m2/repository")
+	if strings.ContainsAny(dir+home, " \t") { // mvn splits this variable at spaces, whatever the quotes.
+		confined["MAVEN_OPTS"] = env["MAVEN_OPTS"]
+	}
+	if _, err := os.Stat(gradleHome() + "/caches/modules-2"); err == nil && env["GRADLE_RO_DEP_CACHE"] == "" {
+		confined["GRADLE_RO_DEP_CACHE"] = gradleHome() + "/caches"
+	}
+
+	goPath, _, _ := strings.Cut(cmp.Or(goSetting(env, "GOPATH"), home+"/go"), ":")
+	modules := url.URL{Scheme: "file", Path: cmp.Or(goSetting(env, "GOMODCACHE"), goPath+"/pkg/mod") + "/cache/download"}
+	if _, err := os.Stat(modules.Path); err == nil {
+		confined["GOPROXY"] = withLastProxy(cmp.Or(goSetting(env, "GOPROXY"), "https://proxy.golang.org,direct"), modules.String())
+	}
+	if goSetting(env, "GOBIN") != "" {
+		confined["GOBIN"] = dir + "/go/bin"
+	}
+	// What go install and cargo install make is found wherever it would be with no sandbox.
+	counterparts := map[string]string{
+		cmp.Or(goSetting(env, "GOBIN"), goPath+"/bin"): dir + "/go/bin", cmp.Or(env["CARGO_HOME"], home+"/.cargo") + "/bin": dir + "/cargo/bin",
+	}
+	var path []string
+	for _, entry := range filepath.SplitList(env["PATH"]) {
+		if ours, found := counterparts[filepath.Clean(entry)]; found {
+			path = append(path, ours)
 		}
+		path = append(path, entry)
+		confined["PATH"] = strings.Join(path, ":")
 	}
 	return confined
+}
+
+// goSetting returns what the variable or go env -w has set.
+func goSetting(env map[string]string, name string) string {
+	file := cmp.Or(env["GOENV"], cmp.Or(env["XDG_CONFIG_HOME"], env["HOME"]+"/.config")+"/go/env")
+	_, rest, _ := strings.Cut("\n"+readSmall(file), "\n"+name+"=")
+	written, _, _ := strings.Cut(rest, "\n")
+	return cmp.Or(env[name], written)
+}
+
+// withLastProxy adds a proxy that Go asks when the others fail in any way. Were it the first, it would
+// pass off the newest version that it has as the latest. Go reads no further than "direct" or "off".
+func withLastProxy(list, last string) string {
+	proxies, end := list, ""
+	if cut := strings.LastIndexAny(list, ",|"); list[cut+1:] == "direct" || list[cut+1:] == "off" {
+		proxies, end = list[:max(cut, 0)], ","+list[cut+1:]
+	}
+	switch {
+	case list == "direct":
+		return list
+	case proxies == "":
+		return last + end
+	}
+	return proxies + "|" + last + end
 }

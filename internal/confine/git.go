@@ -1,14 +1,17 @@
 package confine
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // maxGitFile bounds what is read of a repository's config, or of a file that names a folder.
@@ -24,9 +27,27 @@ func readSmall(path string) string {
 	return string(data)
 }
 
-// worktreeGitDir returns the repository of a linked worktree at dir, or "". The repository must
-// point back at the worktree, since an earlier command may have written the .git file.
-func worktreeGitDir(dir string) string {
+// repositoryAround returns the folder in which git keeps the repository that dir is part of, or "". One that
+// has the whole home folder for its tree holds the user's settings, and is not the project's.
+func repositoryAround(dir string, seen *stamps) string {
+	home := resolve(cmp.Or(os.Getenv("HOME"), "/"))
+	for ; !isUnder(home, dir); dir = filepath.Dir(dir) {
+		seen.add(dir+"/.git", false)
+		if _, err := os.Lstat(dir + "/.git"); err == nil {
+			return repositoryAt(dir)
+		}
+	}
+	return ""
+}
+
+var worktreeSetting = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^\s*worktree = "?(.*?)"?$`) })
+
+// repositoryAt returns the repository of the tree whose top is dir, or "". That of a linked worktree or
+// a submodule must point back at the tree, since an earlier command may have written the .git file.
+func repositoryAt(dir string) string {
+	if info, err := os.Lstat(dir + "/.git"); err == nil && info.IsDir() {
+		return dir + "/.git"
+	}
 	named := func(base, text string) string {
 		if text = strings.TrimSpace(text); filepath.IsAbs(text) {
 			return resolve(text)
@@ -38,27 +59,27 @@ func worktreeGitDir(dir string) string {
 		return ""
 	}
 	own := named(dir, text)
-	repository := filepath.Dir(filepath.Dir(own))
-	if filepath.Base(filepath.Dir(own)) != "worktrees" || named(own, readSmall(own+"/gitdir")) != resolve(dir+"/.git") ||
-		readSmall(repository+"/HEAD") == "" {
-		return ""
+	if common := filepath.Dir(filepath.Dir(own)); filepath.Base(filepath.Dir(own)) == "worktrees" &&
+		named(own, readSmall(own+"/gitdir")) == dir+"/.git" && readSmall(common+"/HEAD") != "" {
+		return common
 	}
-	return repository
+	if back := worktreeSetting().FindStringSubmatch(readSmall(own + "/config")); back != nil && named(own, back[1]) == dir && readSmall(own+"/HEAD") != "" {
+		return own
+	}
+	return ""
 }
 
 // GitState describes the hooks and config files of some repositories. Git runs what they name,
 // outside the sandbox too, and the sandbox cannot protect them.
 type GitState map[string]string
 
-// GitState covers the repositories that folders are in, and those at the top of the writable folders.
+// GitState covers the repositories that folders are in, and those of the writable folders.
 func (s *Sandbox) GitState(folders []string) GitState {
-	repositories := slices.Clone(s.gitDirs)
-	for _, top := range s.writable {
-		repositories = append(repositories, top+"/.git")
-	}
-	for _, dir := range folders {
-		for dir = resolve(dir); holder(s.writable, dir) != "" && !slices.Contains(s.writable, dir); dir = filepath.Dir(dir) {
-			repositories = append(repositories, dir+"/.git")
+	l := s.layout.Load()
+	repositories := slices.Clone(l.gitDirs)
+	for _, dir := range slices.Concat(s.policy.Writable, resolveAll(folders)) {
+		for ; holder(s.policy.Writable, dir) != "" && dir != "/"; dir = filepath.Dir(dir) {
+			repositories = append(repositories, cmp.Or(repositoryAt(dir), dir+"/.git"))
 		}
 	}
 	state := GitState{}

@@ -1,13 +1,13 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -22,8 +22,8 @@ const (
 	fileWriting = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
 	writing     = fileWriting | unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
 		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK |
-		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_REFER
-	// connecting is to a socket that a process outside the sandbox listens on.
+		unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SYM | moving
+	moving        = unix.LANDLOCK_ACCESS_FS_REFER
 	connecting    = unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX
 	makingDevices = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 )
@@ -42,89 +42,93 @@ func landlockLevel() (int, error) {
 
 // A ruleset gathers rules, and keeps the first error.
 type ruleset struct {
-	fd       int
-	handled  uint64
-	err      error
-	readable map[string]os.FileInfo
+	file    *os.File
+	handled uint64
+	err     error
 }
 
-func (s *Sandbox) makeRules() (*os.File, error) {
-	attr := unix.LandlockRulesetAttr{Handled_access_fs: reading | writing | connecting | makingDevices}
-	for level, right := range map[int]uint64{2: unix.LANDLOCK_ACCESS_FS_REFER, 3: unix.LANDLOCK_ACCESS_FS_TRUNCATE, 9: connecting} {
-		if s.level < level {
+func newRuleset(attr unix.LandlockRulesetAttr, level int) *ruleset {
+	for from, right := range map[int]uint64{2: moving, 3: unix.LANDLOCK_ACCESS_FS_TRUNCATE, 9: connecting} {
+		if level < from {
 			attr.Handled_access_fs &^= right
 		}
 	}
-	if s.level >= 6 {
-		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
-	}
 	fd, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attr)), unsafe.Sizeof(attr), 0)
 	if errno != 0 {
-		return nil, errno
+		return &ruleset{err: errno}
 	}
-	r := ruleset{fd: int(fd), handled: attr.Handled_access_fs, readable: s.readable}
-	r.allowReading("/", s.hidden)
-	r.allow("/proc/self/exe", reading) // Each keeper is a new start of this program.
-	for _, path := range slices.Concat(devices, s.gitDirs, []string{s.private}) {
-		r.allow(path, reading|writing)
-	}
-	for _, dir := range s.writable {
-		// Other programs keep their sockets in the temporary folders: ssh-agent and tmux, for two.
-		if r.allow(dir, reading|writing); dir != resolve("/tmp") && dir != resolve(os.TempDir()) {
-			r.allow(dir, connecting)
-		}
-	}
-	return os.NewFile(fd, "rules"), r.err
+	return &ruleset{file: os.NewFile(fd, "rules"), handled: attr.Handled_access_fs}
 }
 
-// allowReading grants all of path but what is hidden. Landlock can only allow, so on the way to a
-// hidden path it grants each sibling. Disks are left out too, since they hold every file.
-func (r *ruleset) allowReading(path string, hidden []string) {
-	if slices.Contains(hidden, path) {
-		return
+func makeRules(grants map[string]grant, level int) (rules Rules, err error) {
+	attr := unix.LandlockRulesetAttr{Handled_access_fs: moving | connecting | makingDevices}
+	if level >= 6 {
+		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
 	}
-	if !isUnder("/dev", path) && !slices.ContainsFunc(hidden, func(h string) bool { return isUnder(h, path) }) {
-		r.allow(path, reading)
-		r.readable[path], _ = os.Lstat(path)
-		return
-	}
-	entries, _ := os.ReadDir(path)
-	for _, entry := range entries {
-		// What a link leads to has its own rule, or is hidden.
-		if kind := entry.Type(); kind != fs.ModeSymlink && kind != fs.ModeDevice {
-			r.allowReading(filepath.Join(path, entry.Name()), hidden)
-		}
-	}
-	// A folder that may be entered but not listed still leads to the next one on the way.
-	for _, h := range hidden {
-		if len(entries) > 0 || !isUnder(h, path) {
+	shared, files := newRuleset(attr, level), newRuleset(unix.LandlockRulesetAttr{Handled_access_fs: reading | writing}, level)
+	shared.allowPath("/", moving)              // Every layer forbids that unless it says otherwise.
+	files.allowPath("/proc/self/exe", reading) // Each keeper is a new start of this program.
+	forgetful := mountsOf9P()
+	for path, g := range grants {
+		// A command may have put a link on the way since the path was looked at.
+		fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
+		if err != nil {
+			if !slices.Contains([]error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES}, err) && g.use&toWrite != 0 {
+				files.err = fmt.Errorf("%s: %w", path, err)
+			}
 			continue
 		}
-		for filepath.Dir(h) != path {
-			h = filepath.Dir(h)
+		var rights uint64
+		for u, right := range map[use]uint64{toRead: reading, toWrite: writing, toConnect: connecting} {
+			if g.use&u != 0 {
+				rights |= right
+			}
 		}
-		r.allowReading(h, hidden)
+		files.allow(fd, rights)
+		shared.allow(fd, rights&connecting)
+		if g.use&toWrite != 0 && g.file.IsDir() || holder(forgetful, path) != "" {
+			rules.held = append(rules.held, os.NewFile(uintptr(fd), path))
+		} else {
+			_ = unix.Close(fd)
+		}
+	}
+	rules.Files, rules.Shared = files.file, shared.file
+	if err = cmp.Or(files.err, shared.err); err != nil {
+		rules.close()
+	}
+	return rules, err
+}
+
+// mountsOf9P returns the folders on which 9p is mounted. statfs would ask each file system, which may hang.
+func mountsOf9P() (dirs []string) {
+	mounts, _ := os.ReadFile("/proc/self/mounts")
+	for line := range strings.Lines(string(mounts)) {
+		if fields := strings.Fields(line); len(fields) > 2 && fields[2] == "9p" {
+			dirs = append(dirs, strings.ReplaceAll(fields[1], `\040`, " "))
+		}
+	}
+	return dirs
+}
+
+func (r *ruleset) allowPath(path string, rights uint64) {
+	if fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0); err == nil {
+		r.allow(fd, rights)
+		_ = unix.Close(fd)
 	}
 }
 
-// allow passes over a path that is gone or may not be reached.
-func (r *ruleset) allow(path string, rights uint64) {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
-	if err != nil {
+func (r *ruleset) allow(fd int, rights uint64) {
+	if rights &= r.handled; rights == 0 {
 		return
 	}
-	defer unix.Close(fd)
 	var info unix.Statx_t
 	if unix.Statx(fd, "", unix.AT_EMPTY_PATH|unix.AT_STATX_DONT_SYNC, unix.STATX_TYPE, &info) != nil || info.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= reading | fileWriting | connecting
 	}
-	if rights &= r.handled; rights == 0 {
-		return
-	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
-	_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, uintptr(r.fd), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)))
+	_, _, errno := unix.Syscall(unix.SYS_LANDLOCK_ADD_RULE, r.file.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)))
 	if errno != 0 && r.err == nil && !errors.Is(errno, unix.EBADFD) { // That is for the kernel's own files, which need no rule.
-		r.err = fmt.Errorf("%s: %w", path, errno)
+		r.err = errno
 	}
 }
 
@@ -137,3 +141,11 @@ func couldUse(path string, write bool) bool {
 }
 
 func couldSignal(pid int) bool { return pid > 0 && unix.Kill(pid, 0) == nil }
+
+// lock waits for a shared lock on file, or tries for the only one.
+func lock(file *os.File, alone bool) bool {
+	if alone {
+		return unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil
+	}
+	return unix.Flock(int(file.Fd()), unix.LOCK_SH) == nil
+}

@@ -1,46 +1,66 @@
 // Package confine is the sandbox: which files, signals and sockets a command may use. The helper
-// makes one Sandbox, and a process of its own then enters it. SECURITY.md has the threat model, and
+// makes one Sandbox, and processes of its own then enter it. SECURITY.md has the threat model, and
 // docs/adr/0008-sandbox.md the design.
 package confine
 
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
+	"sync"
+	"sync/atomic"
 )
 
 // A Policy is what the operator asked for. Its paths are absolute.
 type Policy struct {
-	Writable []string // empty for "read-only"
-	Hidden   []string
+	Workspace string   // where commands start
+	Writable  []string // empty for "read-only"
+	Hidden    []string
 	// HiddenIfThere is like Hidden, but one that does not exist may lie in a writable folder.
 	HiddenIfThere []string
+	// Store is the folder of undo's copies, or "". It is hidden unless it lies in a writable folder.
+	Store string
+	// Reachable are folders whose sockets commands may connect to, and no more.
+	Reachable []string
 	// Guarded maps the files that commands must not change to what they are.
 	Guarded map[string]string
 	Network string // all, loopback or none
-	Private string // a folder of the helper's own, which does not exist yet
+	Private string // a folder for the temporary files of commands, which need not exist yet
 }
 
-// A Sandbox is a policy whose paths have been looked up, once and for all.
+// A Sandbox keeps the kernel's rules in step with the files that a policy names.
 type Sandbox struct {
-	// Rules is what Enter needs. It holds the files themselves, so no later change of a link widens it.
-	Rules   *os.File
-	Network string
+	// policy has the links in its writable folders followed once and for all, so that no later change of a link widens it.
+	policy  Policy
+	level   int // the kernel's version of Landlock
+	guard   guard
+	hasHeir bool
 
-	level    int      // the kernel's version of Landlock
-	writable []string // with no links in them, like the next three
-	gitDirs  []string // of the writable folders that are worktrees
-	hidden   []string
-	private  string
-	readable map[string]os.FileInfo // what was at each path when it got its rule for reading
+	refreshing sync.Mutex // guards the next two
+	caches     *caches
+	seen       *stamps // what the layout depends on
+
+	layout  atomic.Pointer[layout]
+	rulesMu sync.RWMutex
+	rules   Rules
+}
+
+// Rules are the two layers of Landlock that a command is under.
+type Rules struct {
+	// Shared is about signals and sockets. Commands that entered it together can reach each other,
+	// whichever Files they are under.
+	Shared *os.File
+	Files  *os.File
+	// held keeps alive the inodes that the rules name, where a file system would drop them, as 9p does.
+	held []*os.File
 }
 
 // New returns an error that names the cause if the policy cannot be had in full.
 func New(p Policy) (s *Sandbox, err error) {
-	s = &Sandbox{Network: p.Network, private: resolve(p.Private), readable: map[string]os.FileInfo{}}
+	s = &Sandbox{policy: p, guard: guard{witnesses: map[int]*Witness{}}}
 	if s.level, err = landlockLevel(); err != nil {
 		return nil, err
 	}
@@ -48,76 +68,106 @@ func New(p Policy) (s *Sandbox, err error) {
 		if _, err := os.Stat(dir); err != nil {
 			return nil, fmt.Errorf("the writable folder %q cannot be used: %w", dir, errors.Unwrap(err))
 		}
-		if s.writable = append(s.writable, resolve(dir)); worktreeGitDir(dir) != "" {
-			s.gitDirs = append(s.gitDirs, worktreeGitDir(dir))
-		}
 	}
-	for _, path := range slices.Concat(p.Hidden, p.HiddenIfThere) {
-		if _, err := os.Lstat(path); err == nil || slices.Contains(p.Hidden, path) {
-			if err := s.checkOutside(resolve(path), "the hidden path"); err != nil {
-				return nil, err
-			}
-		}
-		s.hidden = append(s.hidden, resolve(path))
-	}
-	for path, what := range p.Guarded {
-		if err := s.checkOutside(path, what); err != nil {
-			return nil, err
-		}
+	s.policy.Writable, s.policy.Reachable, s.policy.Private = resolveAll(p.Writable), resolveAll(p.Reachable), resolve(p.Private)
+	if err := s.checkOutside(append(resolveAll([]string{sharedMemory}), s.policy.Writable...)); err != nil {
+		return nil, err
 	}
 	if err := os.MkdirAll(s.tempDir(), 0o700); err != nil {
 		return nil, fmt.Errorf("it needs a temporary folder: %w", err)
 	}
-	if s.Rules, err = s.makeRules(); err != nil {
+	s.caches = openCaches(s.policy)
+	if err := s.Refresh(); err != nil {
 		return nil, fmt.Errorf("the kernel refused its rules: %w", err)
 	}
 	return s, nil
 }
 
-// checkOutside returns an error if a command could change path, or a link on the way to it.
-func (s *Sandbox) checkOutside(path, what string) error {
-	steps := []string{resolve(path)}
-	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		steps = append(steps, resolve(dir))
+// Refresh makes new rules if a file that they name has been made, replaced or removed. A rule holds
+// a file and not its name. Commands that are running keep the rules that they started with.
+func (s *Sandbox) Refresh() error {
+	s.refreshing.Lock()
+	defer s.refreshing.Unlock()
+	if s.caches.refresh(); s.seen.hold() {
+		return nil
 	}
-	for _, step := range steps {
-		if dir := holder(slices.Concat(s.writable, s.gitDirs, []string{sharedMemory}), step); dir != "" {
-			return fmt.Errorf("%s %q lies in the writable folder %q, where nothing can be protected; move one, or change writable",
-				what, path, dir)
+	if resolve(s.tempDir()) == s.tempDir() { // A command may have put a link on the way.
+		_ = os.MkdirAll(s.tempDir(), 0o700)
+	}
+	now, seen := s.survey()
+	if before := s.layout.Load(); before == nil || !maps.EqualFunc(now.grants, before.grants, grant.equal) {
+		if err := s.renew(now, before); err != nil {
+			return err
+		}
+	}
+	s.seen = seen
+	return nil
+}
+
+func (s *Sandbox) renew(now, before *layout) error {
+	rules, err := makeRules(now.grants, s.level)
+	if err != nil {
+		return err
+	}
+	s.rulesMu.Lock()
+	defer s.rulesMu.Unlock()
+	if before != nil && maps.EqualFunc(now.granted(toConnect), before.granted(toConnect), grant.equal) {
+		rules.Shared, s.rules.Shared = s.rules.Shared, rules.Shared
+	}
+	s.rules.close()
+	s.rules = rules
+	s.layout.Store(now)
+	return nil
+}
+
+// WithRules calls use with the rules in force, which stay open until it returns.
+func (s *Sandbox) WithRules(use func(Rules)) {
+	s.rulesMu.RLock()
+	defer s.rulesMu.RUnlock()
+	use(s.rules)
+}
+
+func (r Rules) close() {
+	for _, file := range append(r.held, r.Shared, r.Files) {
+		_ = file.Close()
+	}
+}
+
+// checkOutside returns an error if a command that can write to folders could change what the policy protects.
+func (s *Sandbox) checkOutside(folders []string) error {
+	protected := map[string]string{}
+	for _, path := range slices.Concat(s.policy.Hidden, s.policy.HiddenIfThere) {
+		if _, err := os.Lstat(path); err == nil || slices.Contains(s.policy.Hidden, path) {
+			protected[resolve(path)] = "the hidden path"
+		}
+	}
+	maps.Copy(protected, s.policy.Guarded)
+	for _, path := range slices.Sorted(maps.Keys(protected)) {
+		// A link on the way counts too.
+		for step := path; step != filepath.Dir(step); step = filepath.Dir(step) {
+			if dir := holder(folders, resolve(step)); dir != "" {
+				return fmt.Errorf("%s %q lies in the writable folder %q, where nothing can be protected; move one, or change writable",
+					protected[path], path, dir)
+			}
 		}
 	}
 	return nil
 }
 
+func (s *Sandbox) tempDir() string { return s.policy.Private + "/tmp" }
+
+// Network returns the policy's.
+func (s *Sandbox) Network() string { return s.policy.Network }
+
 // Writable returns the folders that the operator made writable, or else the one for temporary files.
 func (s *Sandbox) Writable() []string {
-	if len(s.writable) == 0 {
+	if len(s.policy.Writable) == 0 {
 		return []string{s.tempDir()}
 	}
-	return s.writable
+	return s.policy.Writable
 }
 
-func (s *Sandbox) mayWrite(path string) bool {
-	return holder(slices.Concat(s.writable, s.gitDirs, devices, []string{s.private}), path) != ""
-}
-
-// mayRead reports whether a rule for reading covers path. A rule holds a file, and not its name.
-func (s *Sandbox) mayRead(path string) bool {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
-		if then, found := s.readable[path]; found {
-			now, err := os.Lstat(path)
-			return err == nil && os.SameFile(then, now)
-		}
-	}
-	return false
-}
-
-// devices are what ordinary work writes to outside its folders.
-var devices = []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/tty", "/dev/ptmx", "/dev/pts", sharedMemory}
-
-const sharedMemory = "/dev/shm"
-
-// Gaps lists what this kernel leaves open or breaks, which a later one would not.
+// Gaps lists what this system leaves open or breaks, which another would not.
 func (s *Sandbox) Gaps() (gaps []string) {
 	for _, g := range []struct {
 		closedAt int
@@ -132,31 +182,12 @@ func (s *Sandbox) Gaps() (gaps []string) {
 			gaps = append(gaps, g.gap)
 		}
 	}
+	if !s.guard.seesPaths.Load() {
+		gaps = append(gaps, "Modes and owners can be changed outside the writable folders. To stop that, the helper needs a seccomp "+
+			"listener, which WSL2 or an outer sandbox may hold, and the right to read its children's memory.")
+	}
 	return gaps
 }
 
 // Level returns the kernel's version of Landlock.
 func (s *Sandbox) Level() int { return s.level }
-
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return resolved
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
-}
-
-func isUnder(path, dir string) bool {
-	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
-}
-
-// holder returns the one of dirs that is or holds path, or "".
-func holder(dirs []string, path string) string {
-	if i := slices.IndexFunc(dirs, func(dir string) bool { return isUnder(path, dir) }); i >= 0 {
-		return dirs[i]
-	}
-	return ""
-}
-
-// Holds reports whether path is or lies in dir, once the links in both have been followed.
-func Holds(dir, path string) bool { return isUnder(resolve(path), resolve(dir)) }

@@ -1,119 +1,104 @@
 package confine
 
 import (
+	"bytes"
 	"encoding/binary"
-	"errors"
 	"net/netip"
-	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
+
+	"shellhelper/internal/outcome"
 )
 
-// These are seccomp_notif, seccomp_notif_resp and seccomp_notif_addfd of linux/seccomp.h.
-type (
-	request struct {
-		id       uint64
-		pid, _   uint32
-		call     int32
-		_        uint32
-		_        uint64
-		argument [6]uint64
+// giveSocket answers with a socket that is bound to the loopback device, which is what keeps packets in.
+func giveSocket(requests int, r request) {
+	fd, err := loopbackSocket(int(int32(r.argument[0])), int(int32(r.argument[1])), int(int32(r.argument[2])))
+	if err == nil {
+		defer unix.Close(fd)
+		given := newDescriptor{id: r.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, ours: uint32(fd), theirFlags: uint32(r.argument[1] & unix.SOCK_CLOEXEC)}
+		// A signal to us in the middle of this call would leave its caller with a result of 0.
+		err = withSignalsBlocked(func() error { return ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&given)) })
 	}
-	response struct {
-		id    uint64
-		_     int64
-		errno int32
-		flags uint32
-	}
-	newDescriptor struct {
-		id                         uint64
-		flags, ours, _, theirFlags uint32
-	}
-)
-
-// ServeSockets answers the calls of socket and connect inside a loopback sandbox, until no process
-// is left there. It takes over the descriptor that Enter returned.
-func ServeSockets(requests int) {
-	defer unix.Close(requests)
-	for ready := []unix.PollFd{{Fd: int32(requests), Events: unix.POLLIN}}; ready[0].Revents&^unix.POLLIN == 0; {
-		var r request
-		if _, err := unix.Poll(ready, -1); err != nil || ready[0].Revents&unix.POLLIN == 0 ||
-			ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {
-			continue
-		}
-		if r.call == unix.SYS_SOCKET {
-			if err := giveSocket(requests, r); err != nil {
-				respond(requests, r, err)
-			}
-			continue
-		}
-		go func() { respond(requests, r, checkAddress(r)) }() // Reading a process's memory can block.
+	if err != nil {
+		respond(requests, r, err)
 	}
 }
 
-func ioctl(fd int, operation uintptr, argument unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), operation, uintptr(argument)); errno != 0 {
-		return errno
+func loopbackSocket(family, kind, protocol int) (int, error) {
+	own, allowed := map[int]int{unix.SOCK_STREAM: unix.IPPROTO_TCP, unix.SOCK_DGRAM: unix.IPPROTO_UDP}[kind&^(unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK)]
+	if !allowed {
+		return -1, unix.ENETUNREACH
 	}
-	return nil
-}
-
-// respond fails the call with err, or with nil lets it go on.
-func respond(requests int, r request, err error) {
-	answer := response{id: r.id, flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
-	if errno, failed := errors.AsType[unix.Errno](err); failed {
-		answer = response{id: r.id, errno: -int32(errno)}
-	}
-	for errors.Is(ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)), unix.EINTR) {
-		continue // Any other failure means that the caller is gone.
-	}
-}
-
-// giveSocket answers with a TCP socket that is bound to the loopback device, which is what keeps
-// packets in. UDP is refused, because a datagram can name another device.
-func giveSocket(requests int, r request) error {
-	family, kind, protocol := int(int32(r.argument[0])), int(int32(r.argument[1])), int32(r.argument[2])
-	if kind&^(unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK) != unix.SOCK_STREAM {
-		return unix.ENETUNREACH
-	}
-	if protocol != 0 && protocol != unix.IPPROTO_TCP { // Go asks for multipath TCP first, and takes this for a no.
-		return unix.EPROTONOSUPPORT
+	if protocol != 0 && protocol != own { // Go asks for multipath TCP first, and takes this for a no.
+		return -1, unix.EPROTONOSUPPORT
 	}
 	fd, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return err
+		return -1, err
 	}
-	defer unix.Close(fd)
+	// Java needs a UDP socket to list the interfaces, and Gradle binds one. But a datagram can name another device,
+	// so the socket is shut for sending. That cannot be undone, and works though it returns ENOTCONN.
+	if own == unix.IPPROTO_UDP {
+		_ = unix.Shutdown(fd, unix.SHUT_WR)
+	}
 	if err := unix.BindToDevice(fd, "lo"); err != nil {
-		return err
+		_ = unix.Close(fd)
+		return -1, err
 	}
-	given := newDescriptor{id: r.id, flags: unix.SECCOMP_ADDFD_FLAG_SEND, ours: uint32(fd), theirFlags: uint32(kind & unix.SOCK_CLOEXEC)}
-	// A signal to us in the middle of this call would leave its caller with a result of 0.
-	return withSignalsBlocked(func() error { return ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&given)) })
+	return fd, nil
 }
 
-// checkAddress only makes a connect to the outside fail at once, where it would hang. It need not be hard to fool.
-func checkAddress(r request) error {
-	memory, _ := os.Open("/proc/" + strconv.Itoa(int(r.pid)) + "/mem")
-	defer memory.Close()
-	raw := make([]byte, unix.SizeofSockaddrInet6)
-	_, _ = memory.ReadAt(raw, int64(r.argument[1]))
+// checkAddress sees the calls of bind, connect and sendto. It only gives clear errors and gathers
+// evidence, so it need not be hard to fool.
+func (s *Sandbox) checkAddress(r request) error {
+	at := 1
+	if r.call == unix.SYS_SENDTO {
+		at = 4
+	}
+	raw := make([]byte, unix.SizeofSockaddrUnix)
+	copy(raw, r.memory(at, min(int(uint32(r.argument[at+1])), len(raw))))
 	var address netip.Addr
 	switch binary.NativeEndian.Uint16(raw) {
+	case unix.AF_UNIX:
+		s.noteSocket(r, unix.ByteSliceToString(raw[2:]))
 	case unix.AF_INET:
 		address = netip.AddrFrom4([4]byte(raw[4:8]))
 	case unix.AF_INET6:
 		address = netip.AddrFrom16([16]byte(raw[8:24])).Unmap()
-	default:
+	}
+	if s.policy.Network != "loopback" || r.call == unix.SYS_BIND || !address.IsValid() {
 		return nil
 	}
-	if address.IsLoopback() || address.IsUnspecified() {
-		return nil
+	// Left to the kernel, a connection to the outside would hang, and a datagram would meet a broken pipe.
+	protocol := make([]byte, 32)
+	_, _ = unix.Getxattr(procPath(int(r.pid), "fd/"+strconv.Itoa(int(int32(r.argument[0])))), "system.sockprotoname", protocol)
+	if bytes.HasPrefix(protocol, []byte("UDP")) || !address.IsLoopback() && !address.IsUnspecified() {
+		return unix.ENETUNREACH
 	}
-	return unix.ENETUNREACH
+	return nil
+}
+
+// optionalSockets are tried by the C library and the like on behalf of any program, which does as well without them.
+var optionalSockets = []string{"/run/systemd", "/run/nscd", "/run/dbus", "/dev/log", "/var/lib/sss", "/run/avahi-daemon"}
+
+// noteSocket tells the caller's witness of a connection that Landlock is about to refuse.
+func (s *Sandbox) noteSocket(r request, name string) {
+	if name == "" {
+		return
+	}
+	if r.call == unix.SYS_BIND {
+		dir, _ := r.locate(unix.AT_FDCWD, filepath.Dir(name), true)
+		s.guard.ownsSocket(filepath.Join(dir, filepath.Base(name)), true)
+		return
+	}
+	path, info := r.locate(unix.AT_FDCWD, name, true)
+	if info.Mode&unix.S_IFMT == unix.S_IFSOCK && path != "" && holder(optionalSockets, path) == "" && s.refusesSocket(s.layout.Load(), path) {
+		s.guard.tell(childAbove(int(r.pid)), outcome.Denial{Kind: outcome.OutsideSocket, Path: path})
+	}
 }
 
 func withSignalsBlocked(work func() error) error {

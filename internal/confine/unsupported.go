@@ -11,17 +11,24 @@ var errNotLinux = errors.New("it needs Linux")
 
 func landlockLevel() (int, error) { return 0, errNotLinux }
 
-func (*Sandbox) makeRules() (*os.File, error) { return nil, errNotLinux }
+func makeRules(map[string]grant, int) (Rules, error) { return Rules{}, errNotLinux }
 
 // Enter always fails here.
 func Enter(int, string) (int, error) { return 0, errNotLinux }
 
-// ServeSockets has nothing to serve here.
-func ServeSockets(int) {}
+// Restrict always fails here.
+func Restrict(int) error { return errNotLinux }
+
+// Serve has nothing to serve here.
+func (*Sandbox) Serve(int, int) {}
 
 func couldUse(string, bool) bool { return false }
 
 func couldSignal(int) bool { return false }
+
+func childAbove(int) int { return 0 }
+
+func lock(*os.File, bool) bool { return false }
 
 // Attempts is empty here.
 func (*Sandbox) Attempts() []string { return nil }

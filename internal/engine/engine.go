@@ -116,7 +116,9 @@ func (e *Engine) Close() {
 	e.sessions.CloseAll(e.settings.KeepJobs && e.clean.Load())
 	e.pool.Close()
 	e.saved.Close()
-	e.scratch.Close()
+	if !e.sandbox.HasHeir() {
+		e.scratch.Close()
+	}
 }
 
 func (e *Engine) newJob() string { return fmt.Sprintf("job-%06x", e.jobIDs.Add(1)&0xffffff) }

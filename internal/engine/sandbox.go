@@ -30,12 +30,12 @@ func (e *Engine) makeSandbox() error {
 	if s.Sandbox == policy.NoSandbox {
 		return nil
 	}
-	p := confine.Policy{Network: string(s.Network), Private: e.scratch.Dir(), Guarded: map[string]string{}}
+	p := confine.Policy{
+		Workspace: e.unconfined.Dir, Hidden: s.Listed("hidden"), HiddenIfThere: s.Hidden, Guarded: map[string]string{},
+		Network: string(s.Network), Private: e.scratch.Dir(),
+	}
 	if s.Sandbox == policy.Workspace {
 		p.Writable = s.Writable
-	}
-	if p.Hidden = s.Hidden; s.IsDefault("hidden") {
-		p.Hidden, p.HiddenIfThere = nil, s.Hidden
 	}
 	for what, path := range map[string]string{"the config file": s.Config, "the audit log": s.AuditLog} {
 		if path != "" {
@@ -84,16 +84,19 @@ func (e *Engine) watchGit(p *run.Plan) {
 	}
 }
 
-// denial looks in o's output for something that the sandbox did not allow.
-func (e *Engine) denial(p run.Plan, o outcome.Outcome) outcome.Denial {
-	if !e.confines(p) {
+// denial finds something that the sandbox did not allow r, for which o holds the output.
+func (c *call) denial(r *run.Run, o outcome.Outcome) outcome.Denial {
+	p, witness := r.Plan, r.Witness()
+	if witness == nil {
 		return outcome.Denial{}
 	}
+	stageFailed := len(o.Stages) > 0 && slices.Max(o.Stages) > 0
+	failed := stageFailed || o.ExitCode != nil && *o.ExitCode != 0 || o.Cause == outcome.Signalled
 	streams := []outcome.Stream{o.Stderr}
 	// After a success, stdout may be a file that tells of some other error. Where it holds stderr
 	// too, it counts if it is short, and one part of the command may have hidden the failure of another.
 	hasParts := strings.ContainsAny(p.Command, ";\n") || strings.Contains(p.Command, "||")
-	if !o.Succeeded() || len(o.Stages) > 0 && slices.Max(o.Stages) > 0 || p.Merge && hasParts && o.Stdout.Bytes < denialEvidence/4 {
+	if !o.Succeeded() || stageFailed || p.Merge && hasParts && o.Stdout.Bytes < denialEvidence/4 {
 		streams = append(streams, o.Stdout)
 	}
 	var evidence string
@@ -104,8 +107,10 @@ func (e *Engine) denial(p run.Plan, o outcome.Outcome) outcome.Denial {
 		}
 		evidence += text + "\n"
 	}
-	denial, _ := ioqueue.Within(lookUpTime, func() outcome.Denial { return e.sandbox.Denial(evidence, confine.Folders(p.Command, p.Dir)) })
-	if denial.Kind == outcome.ReadOnlyPath && o.ExitCode != nil && *o.ExitCode == cannotExecute { // It was denied running the file, and not writing to it.
+	denial, _ := ioqueue.Within(lookUpTime, func() outcome.Denial { return witness.Denial(evidence, confine.Folders(p.Command, p.Dir), failed) })
+	// With that code, it was denied running the file, and not writing to it.
+	notRun := o.ExitCode != nil && *o.ExitCode == cannotExecute && (denial.Kind == outcome.ReadOnlyPath || denial.Kind == outcome.Unclear)
+	if notRun || denial.Kind == outcome.Unclear && c.session.ToldOfSandbox.Swap(true) {
 		return outcome.Denial{}
 	}
 	return denial

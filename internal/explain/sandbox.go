@@ -17,10 +17,17 @@ func confinement(o outcome.Outcome, l Levers) (notes []string) {
 	if d.Kind == 0 {
 		return notes
 	}
+	if d.Kind == outcome.Unclear {
+		return append(notes, "In case it is the cause: commands run in a sandbox, which hides credentials and lets them write only under "+
+			paths(l.Writable, " and ")+". Temporary files go in $TMPDIR.")
+	}
+	if d.Kind == outcome.LatePath {
+		return append(notes, "The sandbox does not allow using "+path(d.Path)+", which was made or replaced after this command started. A new command can use it.")
+	}
 	note := "The sandbox " + map[outcome.DenialKind]string{
 		outcome.ReadOnlyPath:   "does not allow writing to " + path(d.Path) + ". Write under " + paths(l.Writable, " or ") + ".",
 		outcome.HiddenPath:     "hides " + path(d.Path) + ", so do without it.",
-		outcome.LatePath:       "does not allow using " + path(d.Path) + ", which is newer than the sandbox. It can be read once the user restarts the agent.",
+		outcome.FixedMode:      "does not allow changing the mode, owner or attributes of " + path(d.Path) + ", or of anything outside " + paths(l.Writable, " and ") + ".",
 		outcome.OutsideSocket:  "does not allow connecting to " + path(d.Path) + ", so do without it.",
 		outcome.OutsideProcess: "lets a command signal or look into only the processes that commands started.",
 		outcome.OnlyLoopback:   "allows only TCP on 127.0.0.1 and ::1, so use what is on this machine.",

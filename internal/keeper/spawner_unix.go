@@ -6,6 +6,7 @@ import (
 	"errors"
 	"os"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -14,19 +15,32 @@ import (
 )
 
 const (
-	// SpawnerName is its name in a list of processes.
+	// SpawnerName is the name of each of the sandbox's own processes in a list of processes.
 	SpawnerName = "shellsandbox"
-	// rulesFD holds the sandbox's rules when a spawner starts.
+	// rulesFD holds the rules that a spawner must enter when it starts.
 	rulesFD = 4
-	// entered stands in place of the network once the process is inside.
-	entered = "entered"
 )
 
-// SpawnerMain enters the sandbox, and then starts keepers there for the helper. All commands so
-// share one sandbox, and one can signal another's server.
-func SpawnerMain(network string) error {
-	if network != entered {
-		return enter(network)
+// The parts that SpawnerMain can play. Its argument is one of them, and then that part's own.
+const (
+	// AsOuter enters what all commands share, and starts the inner spawners. It takes the network.
+	AsOuter = "outer:"
+	// AsHeir serves the jobs that outlive the helper. It takes what Bequeath returned, with the files from 3 on.
+	AsHeir = "heir:"
+	// asInner enters the rules on files of one moment, and starts keepers.
+	asInner = "inner:"
+	entered = "entered:"
+)
+
+// SpawnerMain enters a layer of the sandbox, and then starts processes there for the helper. Each entry
+// makes a new domain of Landlock, so commands can reach each other only because they descend from one.
+func SpawnerMain(argument string) error {
+	switch part, own, _ := strings.Cut(argument, ":"); part + ":" {
+	case AsOuter, asInner:
+		return enter(own)
+	case AsHeir:
+		_, _ = unix.Dup2(2, 0), unix.Dup2(2, 1) // The reader of the host's stderr may be waiting for its end.
+		return confine.Inherit(own, linkFD)
 	}
 	l, err := NewLink(linkFD)
 	if err != nil {
@@ -44,34 +58,51 @@ func SpawnerMain(network string) error {
 	return nil
 }
 
+// SpawnerArgv returns the arguments that run SpawnerMain.
+func SpawnerArgv(argument string) []string { return []string{SpawnerName, SpawnerSubcommand, argument} }
+
 // enter starts this program again, because only exec takes all of a Go program's threads inside.
+// Only the outer spawner has a network.
 func enter(network string) error {
 	program, err := ownProgram()
 	if err != nil {
 		return err
 	}
 	runtime.LockOSThread()
+	if unix.CloseOnExec(rulesFD); network == "" {
+		err = confine.Restrict(rulesFD)
+	} else {
+		err = enterShared(network)
+	}
+	if err != nil {
+		return err
+	}
+	return syscall.Exec(program, SpawnerArgv(entered), os.Environ())
+}
+
+func enterShared(network string) error {
 	requests, err := confine.Enter(rulesFD, network)
 	if err != nil {
 		return err
 	}
 	// The link's first byte carries the descriptor, if there is one. No confined process keeps it.
 	var rights []byte
-	if unix.CloseOnExec(rulesFD); requests >= 0 {
+	if requests >= 0 {
 		rights = unix.UnixRights(requests)
 	}
-	if err := unix.Sendmsg(linkFD, []byte{0}, rights, nil, 0); err != nil {
-		return err
-	}
-	return syscall.Exec(program, []string{SpawnerName, SpawnerSubcommand, entered}, os.Environ())
+	return unix.Sendmsg(linkFD, []byte{0}, rights, nil, 0)
 }
 
-// spawnSibling starts a keeper as the helper's child. fds are its stderr and its link.
+// spawnSibling starts a child of the helper. fds are its stderr, its link, and for an inner spawner its rules.
 func spawnSibling(fds []int) Report {
-	if len(fds) != 2 {
+	if len(fds) < 2 {
 		return Report{Kind: ReportFailed, Failure: *SystemFault("pass descriptors to a keeper", unix.EMFILE)}
 	}
-	pid, failure := Fork(Argv(), os.Environ(), asSibling(), uintptr(fds[0]), uintptr(fds[1]), uintptr(fds[1]))
+	argv := Argv()
+	if len(fds) > 2 {
+		argv = SpawnerArgv(asInner)
+	}
+	pid, failure := Fork(argv, os.Environ(), asSibling(), uintptr(fds[0]), uintptr(fds[1]), uintptr(fds[len(fds)-1]))
 	if failure != nil {
 		return Report{Kind: ReportFailed, Failure: *failure}
 	}

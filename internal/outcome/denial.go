@@ -13,11 +13,13 @@ type DenialKind int
 const (
 	ReadOnlyPath DenialKind = iota + 1
 	HiddenPath
-	LatePath // made beside a hidden path, after the rules were
+	LatePath  // made or replaced from outside, after the command had started
+	FixedMode // of a file outside the writable folders, or its owner
 	OutsideSocket
 	OutsideProcess
 	OnlyLoopback
 	NoNetwork
+	Unclear // the command failed in a way that the sandbox may explain
 )
 
 // An Excess says which limit on resources a tree went over. It is zero if none.

@@ -94,7 +94,6 @@ func (s *Settings) conflict() error {
 		{s.Network != AllNetwork && s.Sandbox == NoSandbox, "network = " + Show(string(s.Network)) + " without a sandbox"},
 		{!slices.Equal(s.Writable, defaults.Writable) && s.Sandbox == NoSandbox, "writable without a sandbox: nothing would enforce it"},
 		{!slices.Equal(s.Hidden, defaults.Hidden) && s.Sandbox == NoSandbox && !s.TrackChanges, "hidden without a sandbox or track_changes: nothing would enforce it"},
-		{s.Network == LoopbackNetwork && s.KeepJobs, `keep_jobs with network = "loopback": each socket needs the helper`},
 	} {
 		if c.found {
 			return errors.New("cannot use " + c.text)

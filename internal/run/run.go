@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"shellhelper/internal/confine"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
@@ -35,6 +36,9 @@ type Run struct {
 	ended   chan struct{}
 	final   outcome.Outcome // set before ended is closed
 }
+
+// Witness returns nil for a run outside any sandbox.
+func (r *Run) Witness() *confine.Witness { return r.tree.Witness }
 
 // A shellEnd is what a shell has left in its script's file.
 type shellEnd struct {

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"shellhelper/internal/audit"
@@ -27,6 +28,8 @@ type Session struct {
 	Context context.Context
 	// Lifetime ends with Context, unless the jobs are kept.
 	Lifetime context.Context
+	// ToldOfSandbox is set once a failure that nothing explained has been answered with a note on the sandbox.
+	ToldOfSandbox atomic.Bool
 
 	table             *Table
 	endCalls, endJobs context.CancelFunc

@@ -34,15 +34,16 @@ type Pool struct {
 	childEnds chan os.Signal
 	// opening lets one goroutine at a time open descriptors. The kernel makes all others wait while it
 	// grows their table, and each would need a thread to wait in.
-	opening sync.Mutex
-	spawner *handle // starts keepers inside the sandbox; guarded by opening
+	opening  sync.Mutex
+	spawners spawners
 	// starting is read-locked by each call that is getting a keeper, and locked by retryAlone.
 	starting      sync.RWMutex
 	failedRetries atomic.Int64
 
-	mu    sync.Mutex // guards the rest, and is held while reaping, so that a pid in alive is never reused
-	alive map[int]*handle
-	idle  []*handle
+	mu           sync.Mutex // guards the rest, and is held while reaping, so that a pid in alive is never reused
+	alive        map[int]*handle
+	idle         []*handle
+	leftConfined bool // a keeper goes on alone in the sandbox
 }
 
 // NewPool starts no process yet.
@@ -102,7 +103,9 @@ func (p *Pool) reap() {
 		case k == nil:
 		case status.Exited() || status.Signaled():
 			delete(p.alive, pid)
-			close(k.reaped)
+			if close(k.reaped); k.rules != nil {
+				p.options.Sandbox.Forget(pid)
+			}
 			if p.leaveIdle(k) {
 				k.link.Close()
 			}
@@ -119,8 +122,19 @@ func (p *Pool) leaveIdle(k *handle) bool {
 	return len(p.idle) < before
 }
 
-// takeIdle returns the keeper that was last used, so that the others can retire, or nil.
+// takeIdle returns the keeper that was last used, so that the others can retire, or nil. It
+// retires at once those that are under old rules of the sandbox.
 func (p *Pool) takeIdle() *handle {
+	for {
+		k := p.popIdle()
+		if k == nil || p.isCurrent(k) {
+			return k
+		}
+		k.retire()
+	}
+}
+
+func (p *Pool) popIdle() *handle {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if len(p.idle) == 0 {
@@ -159,6 +173,7 @@ func (p *Pool) forget(k *handle) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	delete(p.alive, k.PID)
+	p.leftConfined = p.leftConfined || k.rules != nil
 	k.link.Close()
 }
 
@@ -178,12 +193,11 @@ func (p *Pool) discard(k *handle, patience time.Duration) {
 // Close ends the keepers. Every tree must be empty.
 func (p *Pool) Close() {
 	p.opening.Lock()
-	if p.spawner != nil {
-		p.spawner.link.Close()
-	}
+	dismiss(&p.spawners.inner)
+	dismiss(&p.spawners.outer)
 	p.opening.Unlock()
 	p.mu.Lock()
-	idle, all := p.idle, slices.Collect(maps.Values(p.alive))
+	idle, all, needsHeir := p.idle, slices.Collect(maps.Values(p.alive)), p.leftConfined
 	p.idle = nil
 	p.mu.Unlock()
 	for _, k := range idle {
@@ -191,6 +205,9 @@ func (p *Pool) Close() {
 	}
 	for _, k := range all { // Some may have been retired a moment ago.
 		p.discard(k, keeper.KillPatience)
+	}
+	if needsHeir {
+		p.leaveHeir()
 	}
 	signal.Stop(p.childEnds)
 	close(p.childEnds)

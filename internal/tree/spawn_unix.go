@@ -25,6 +25,7 @@ type handle struct {
 	spare      *time.Timer   // runs while the keeper is idle
 	env        []string      // its last command's
 	unconfined bool          // it serves one command outside the sandbox
+	rules      *os.File      // the sandbox's last rules that it has entered; nil outside
 	// complaints is the keeper's stderr until it is ready, and nil from then on.
 	complaints *os.File
 }

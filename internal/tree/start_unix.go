@@ -15,6 +15,7 @@ const keeperKilled = "its keeper process was killed"
 
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
+	p.refreshSandbox(c)
 	t, failure := p.start(ctx, c, !c.Unconfined)
 	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
 		return p.start(ctx, c, false)
@@ -108,6 +109,7 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 		t.pool.release(t.keeper)
 		return failure
 	}
+	t.Witness = t.pool.watch(t.keeper)
 	link, options := t.keeper.link, t.pool.options
 	stop := link.CutAfter(ctx, c.startTime())
 	var r keeper.Report

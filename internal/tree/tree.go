@@ -56,6 +56,7 @@ type shared struct {
 	// Exited is closed when the shell has exited, and Empty when nothing of the tree is left. When
 	// both happen together, Empty is closed first.
 	Exited, Empty chan struct{}
+	Witness       *confine.Witness // nil outside a sandbox
 
 	env    []string
 	script scriptFile
