@@ -83,6 +83,7 @@ Feature: The sandbox
       | ~/other/file                                          |
       | echo 'git@host: Permission denied (publickey).'; false |
       | echo 'open ../other/file: Permission denied' >l; cat l |
+      | touch f; printf 'code EACCES\\nopen ./f: denied by EACCES'; false |
 
   Scenario Outline: Words in the output are not blamed on the sandbox: <command>
     Given a workspace sandbox
@@ -178,6 +179,15 @@ Feature: The sandbox
     When the model runs `python3 -c 'import sqlite3; sqlite3.connect("../other/db")'`
     Then the text does not say `sandbox`
 
+  @root
+  Scenario: A user with no privileges can write to a process's own entries in /proc, and not to the helper's memory
+    Given the operator has run `cp $(command -v shellhelper) ../plain && chmod 755 .. && chmod 777 . $TMPDIR`
+    And the helper is started as `exec setpriv --reuid 49999 --regid 49999 --clear-groups env -u GOCOVERDIR ../plain serve`
+    And the settings `--sandbox workspace --writable .`
+    When the model runs `echo named >/proc/self/comm && read -r _ _ _ helper _ </proc/$PPID/stat && ! true 3<>/proc/$helper/mem`
+    Then the result has `{"exit_code": 0}`
+
+  @root
   Scenario: A debugger's try at its own child's memory is no denial
     Given a workspace sandbox
     When the model runs `sleep 100 & : 3<>/proc/$!/mem; kill $!; : 3<>/proc/self/mem`

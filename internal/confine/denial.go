@@ -51,8 +51,8 @@ func (w *Witness) Denial(output string, folders []string, failed bool) outcome.D
 }
 
 // infer finds an error that the policy explains, and that the same command would not have met without it.
-func (w *Witness) infer(output string, folders []string) (found outcome.Denial) {
-	p, network, suspects := patterns(), w.sandbox.policy.Network, 0
+func (w *Witness) infer(output string, folders []string) outcome.Denial {
+	p, network, suspects, unclear := patterns(), w.sandbox.policy.Network, 0, 0
 	if network != "all" && p.network.MatchString(output) {
 		return outcome.Denial{Kind: map[string]outcome.DenialKind{"loopback": outcome.OnlyLoopback, "none": outcome.NoNetwork}[network]}
 	}
@@ -61,20 +61,25 @@ func (w *Witness) infer(output string, folders []string) (found outcome.Denial) 
 		if !certain && !p.vague.MatchString(line) || p.otherCause.MatchString(p.path.ReplaceAllString(line, "")) {
 			continue
 		}
-		if suspects++; suspects > maxSuspects {
+		denial := w.judgeLine(line, folders)
+		if certain && denial.Kind != 0 && denial.Kind != outcome.Unclear {
+			return denial
+		}
+		if denial.Kind != 0 {
+			unclear++
+		}
+		if suspects++; suspects == maxSuspects {
 			break
 		}
-		switch denial := w.judgeLine(line, folders); {
-		case denial.Kind == 0:
-		case certain && denial.Kind != outcome.Unclear:
-			return denial
-		default:
-			found = outcome.Denial{Kind: outcome.Unclear}
-		}
 	}
-	return found
+	// One error often takes several lines, so one that shows another cause speaks for the rest.
+	if unclear > 0 && unclear == suspects {
+		return outcome.Denial{Kind: outcome.Unclear}
+	}
+	return outcome.Denial{}
 }
 
+// judgeLine returns the zero denial for an error that has another cause.
 func (w *Witness) judgeLine(line string, folders []string) outcome.Denial {
 	p := patterns()
 	if match := p.kill.FindStringSubmatch(line); match != nil && w.sandbox.level >= 6 {

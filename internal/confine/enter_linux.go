@@ -13,6 +13,13 @@ import (
 const keptCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_KILL |
 	1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
 
+// isPrivileged reports whether commands can use files that their modes keep from an ordinary user.
+func isPrivileged() bool {
+	var sets [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &sets[0])
+	return err != nil || unix.Getuid() == 0 || unix.Geteuid() == 0 || sets[0].Permitted&keptCapabilities != 0
+}
+
 // Enter puts the calling thread under all that commands share: fewer privileges, Rules.Shared and the
 // filter of system calls. The caller must be locked to the thread until it has called exec.
 // It returns a descriptor for Serve, or -1 if the system gives none and the network can do without.

@@ -35,10 +35,11 @@ func (s *Sandbox) Environment(env map[string]string) map[string]string {
 	for name, folder := range cacheVariables {
 		confined[name] = dir + "/" + folder
 	}
-	add("MAVEN_OPTS", "-Dmaven.repo.local="+dir+"/maven/repository", "-Dmaven.repo.local.tail="+home+"/.m2/repository")
-	if strings.ContainsAny(dir+home, " \t") { // mvn splits this variable at spaces, whatever the quotes.
-		confined["MAVEN_OPTS"] = env["MAVEN_OPTS"]
+	options, quote := "MAVEN_OPTS", ""
+	if strings.ContainsAny(dir+home, " \t") { // mvn splits its own variable at spaces, whatever the quotes.
+		options, quote = "JAVA_TOOL_OPTIONS", `"`
 	}
+	add(options, "-Dmaven.repo.local="+quote+dir+"/maven/repository"+quote, "-Dmaven.repo.local.tail="+quote+home+"/.m2/repository"+quote)
 	if _, err := os.Stat(gradleHome() + "/caches/modules-2"); err == nil && env["GRADLE_RO_DEP_CACHE"] == "" {
 		confined["GRADLE_RO_DEP_CACHE"] = gradleHome() + "/caches"
 	}

@@ -64,6 +64,10 @@ func (s *Sandbox) survey() (*layout, *stamps) {
 	for _, device := range resolveAll(devices) {
 		l.allow(device, toRead|toWrite)
 	}
+	// A browser sets up its own sandbox by writing to its entries in /proc. With privileges, the kernel's settings could be written too.
+	if !isPrivileged() {
+		l.allow("/proc", toWrite)
+	}
 	for _, dir := range slices.Concat(p.Writable, p.Reachable) {
 		if !isTemporary(dir) { // ssh-agent and tmux, for two, keep their sockets there.
 			seen.add(dir, false)

@@ -28,6 +28,8 @@ func loans() []loan {
 		{theirs: gradle, ours: "gradle", patterns: []string{"gradle.properties", "init.d", "init.gradle*"}},
 		{theirs: gradle + "/wrapper/dists", ours: "gradle/wrapper/dists", patterns: []string{"*/*/*[0-9]", "*/*/*.ok"}},
 		{theirs: xdg + "/ms-playwright", ours: "xdg/ms-playwright", patterns: []string{"*-[0-9]*"}},
+		{theirs: xdg + "/huggingface/hub", ours: "xdg/huggingface/hub", patterns: []string{"*/blobs/*[0-9a-f]", "*/snapshots/*/*"}},
+		{theirs: xdg + "/huggingface/hub", ours: "xdg/huggingface/hub", offline: true, patterns: []string{"*/refs/*"}},
 	}
 }
 

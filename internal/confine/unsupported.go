@@ -22,6 +22,8 @@ func Restrict(int) error { return errNotLinux }
 // Serve has nothing to serve here.
 func (*Sandbox) Serve(int, int) {}
 
+func isPrivileged() bool { return true }
+
 func couldUse(string, bool) bool { return false }
 
 func couldSignal(int) bool { return false }
