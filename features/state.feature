@@ -185,5 +185,5 @@ Feature: A shell that remembers
       | fault      | text      | file    | words                       |
       | is missing | :         | nowhere | must be a file              |
       | exits      | exit 0    | init.sh | ended its shell             |
-      | is broken  | if then   | init.sh | status 2…syntax error       |
+      | is broken  | if then   | init.sh | with status…syntax error    |
       | hangs      | sleep 100 | init.sh | did not finish within 10 s  |
