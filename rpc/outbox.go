@@ -31,15 +31,31 @@ func (p part) writeTo(w *bufio.Writer) {
 	var quoted bytes.Buffer
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
-	for text := p.text; text != ""; quoted.Reset() {
-		n := min(len(text), textPiece)
-		for n < min(len(text), textPiece+utf8.UTFMax) && !utf8.RuneStart(text[n]) {
-			n++
-		}
-		_ = encoder.Encode(text[:n])
+	for text := (&pieces{rest: p.text}); text.rest != ""; quoted.Reset() {
+		_ = encoder.Encode(text)
 		_, _ = w.Write(quoted.Bytes()[1 : quoted.Len()-len("\"\n")])
-		text = text[n:]
 	}
+}
+
+// pieces give a text to an encoder, with one U+FFFD for each run of bad bytes. They leave no garbage, which would
+// double the memory that a long text takes.
+type pieces struct {
+	rest     string
+	piece    []byte
+	afterBad bool
+}
+
+// MarshalText returns the next piece.
+func (p *pieces) MarshalText() ([]byte, error) {
+	for p.piece = p.piece[:0]; p.rest != "" && len(p.piece) < textPiece; {
+		r, n := utf8.DecodeRuneInString(p.rest)
+		bad := r == utf8.RuneError && n == 1
+		if !bad || !p.afterBad {
+			p.piece = utf8.AppendRune(p.piece, r)
+		}
+		p.rest, p.afterBad = p.rest[n:], bad
+	}
+	return p.piece, nil
 }
 
 func size(line []part) (n int) {

@@ -22,7 +22,7 @@ func TestPartsAreEncodedAsAWhole(t *testing.T) {
 		out.add([]part{{json: []byte(`["`)}, {text: text.String()}, {json: []byte(`","`)}, {data: []byte(text.String())}, {json: []byte(`"]`)}})
 		out.drainTo(0)
 		out.close()
-		if want, _ := json.Marshal([]any{text.String(), []byte(text.String())}); got.String() != string(want)+"\n" {
+		if want, _ := json.Marshal([]any{strings.ToValidUTF8(text.String(), "\uFFFD"), []byte(text.String())}); got.String() != string(want)+"\n" {
 			t.Fatalf("%d bytes are written, which differ from the %d of encoding/json", got.Len(), len(want)+1)
 		}
 	}
