@@ -16,6 +16,7 @@ from pathlib import Path
 
 from shellhelper import Shell
 
+MAX_OUTPUT = 32768  # The default for a model's call.
 PLACES = {"early": 0.08, "middle": 0.5, "late": 0.88}
 WORDS = "error errors failure failed panic fatal exception parse cache user order retry token route index".split()  # noqa: SIM905
 LOGS = [
@@ -213,7 +214,7 @@ def measure(tool: Callable[[Dice], Project], seeds: list[int], recordings: Path,
             if not folder.exists():
                 record(project, folder)
             for playback in ("cat stdout; cat stderr >&2", "cat merged"):
-                result = shell.run(f"cd {shlex.quote(str(folder))}; {playback}; exit 1")
+                result = shell.run(f"cd {shlex.quote(str(folder))}; {playback}; exit 1", max_output=MAX_OUTPUT)
                 if not result.truncated:
                     continue
                 missing = [part for part in project.cause if part not in result.text]

@@ -17,7 +17,7 @@ Feature: Output that fits a model
   Scenario: Long output keeps both ends, and the whole is in a private file until the helper exits
     When the model runs `echo FIRST; seq 500000; echo LAST`
     Then the result has `{"stdout": "FIRST\n1\n…\n500000\nLAST\n", "truncated": true, "stdout_bytes": 3388906, "dropped_bytes": 3356138}`
-    And the text says `FIRST…3356138 of 3388906 bytes of stdout are left out…{{stdout_file}}…LAST`
+    And the text says `FIRST…Lines 5-499995 are left out…{{stdout_file}}…LAST`
     And the text does not say `{{work}}`
     And the check `(echo FIRST; seq 500000; echo LAST) | cmp - {{stdout_file}}` passes
     And the check `test $(stat -c %a {{stdout_file}}) = 600` passes
@@ -103,10 +103,6 @@ Feature: Output that fits a model
     When the model calls shell_job with `{"action": "read", "job": "{{oldest}}"}`
     Then the result has `{"truncated": true, "stdout_file": null}`
     And the text says `could not be saved`
-
-  Scenario: A percent sign does not make hidden text a redraw
-    When the model runs `printf 'rate=50%%,name\r ok\n'`
-    Then the text says `Text before a carriage return is not shown`
 
   # The bound is 40 MiB + 256 * (256 KiB + 24 * 32 KiB) + 100 * 32 KiB. JSON may spell each of these bytes with six.
   # The errors among the tags fill each call's digest.

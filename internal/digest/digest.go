@@ -4,8 +4,7 @@ package digest
 
 import (
 	"bytes"
-	"slices"
-	"strings"
+	"math"
 
 	"shellhelper/internal/outcome"
 )
@@ -13,46 +12,47 @@ import (
 // Work is counted in units of about a nanosecond. Past maxWork, a Writer only counts lines, so that it
 // does not slow a flood.
 const (
-	maxWork     = 80_000_000
-	workPerLine = 30
-	// These are for each byte of a line that is kept, and of one that is ranked word by word.
-	workPerByte       = 1
+	maxWork         = 80_000_000
+	workPerLine     = 40
+	workPerKeptLine = 200
+	// These are for each byte of any line, and of one that is ranked word by word.
+	workPerByte       = 2
 	workPerRankedByte = 10
 	// The middle of a long line is only searched for its end.
 	bytesPerWork = 4
 )
 
+// endSize is how much is kept of each end. It is more than the text holds, since colours take room here.
+const endSize = 16 << 10
+
 // A Writer makes the digest of one stream.
 type Writer struct {
-	limit int
-	work  int
+	digest            outcome.Digest // its Lines are the head
+	endSize, longLine int
+	work              int
 
-	line     partLine // the line that has not ended yet
-	repeated []byte   // the last whole line, held back until its run ends
-	repeats  int64
-
-	lines      int64  // of the stream, that are in the short form or were passed over
-	size       int64  // of the short form
-	head, tail []byte // of the short form; the two may overlap
-	shortened  bool
-	excerpts   excerpts
+	line               partLine // the line that has not ended yet
+	kinds              map[uint64]*kind
+	run                run
+	contextEnd         int64 // the last line that is not folded, since it follows a new error
+	tail               []outcome.Line
+	headSize, tailSize int
+	excerpts           excerpts
 
 	skippedBytes, skippedLines int64 // since the work ran out
 }
 
-// New returns a Writer that keeps limit bytes of the short form, half from each end.
+// New returns a Writer for a stream that is over the operator's limit.
 func New(limit int) *Writer {
-	w := &Writer{limit: limit}
-	// Buffers that grew step by step would leave several times their size as garbage.
-	w.head, w.tail = make([]byte, 0, limit/2), make([]byte, 0, w.tailSize()+w.tailSize()/4)
-	return w
+	return &Writer{digest: outcome.Digest{Limit: limit}, endSize: endSize, longLine: LongLine, kinds: map[uint64]*kind{}}
 }
 
-// Of returns the digest of output that is all at hand.
+// Of returns the digest of output that is all at hand. It holds every line that is not folded, whole.
 func Of(output string) *outcome.Digest {
-	w := New(2 * len(output)) // The head alone then holds all of it.
+	w := New(math.MaxInt)
+	w.endSize, w.longLine = math.MaxInt, math.MaxInt
 	w.read([]byte(output))
-	return w.Finish("")
+	return w.Finish(nil)
 }
 
 // Add takes the next piece of the stream, and does not keep p.
@@ -65,19 +65,25 @@ func (w *Writer) Add(p []byte) {
 	w.skippedLines += int64(bytes.Count(p, []byte("\n")))
 }
 
+// Skip passes over p and all that follows it, and only counts their lines.
+func (w *Writer) Skip(p []byte) {
+	w.work = maxWork
+	w.Add(p)
+}
+
 func (w *Writer) read(p []byte) {
 	for len(p) > 0 {
 		end := bytes.IndexByte(p, '\n') + 1
 		switch {
 		case end == 0:
 			w.work += len(p) / bytesPerWork
-			w.line.add(p)
+			w.line.add(p, w.longLine)
 			return
-		case w.line.size == 0 && end <= longLine: // Most lines need no copy.
-			w.addLine(p[:end])
+		case w.line.size == 0 && end <= w.longLine: // Most lines need no copy.
+			w.addLine(p[:end], int64(end))
 		default:
 			w.work += end / bytesPerWork
-			w.line.add(p[:end])
+			w.line.add(p[:end], w.longLine)
 			w.endLine()
 		}
 		p = p[end:]
@@ -85,94 +91,64 @@ func (w *Writer) read(p []byte) {
 }
 
 func (w *Writer) endLine() {
-	switch line, clipped := w.line.take(); {
-	case clipped: // It is never folded, since two such lines may differ in what was clipped.
-		w.endRun()
-		w.shortened = true
-		w.keep(line, line, 1)
-	case len(line) > 0:
-		w.addLine(line)
-	}
-}
-
-func (w *Writer) addLine(line []byte) {
-	w.work += workPerLine
-	if !bytes.Equal(line, w.repeated) {
-		w.endRun()
-		w.repeated = append(w.repeated, line...)
-	}
-	w.repeats++
-}
-
-func (w *Writer) endRun() {
-	if isLongRun(len(w.repeated), w.repeats) {
-		w.shortened = true
-		w.keep(w.repeated, []byte(folded(string(w.repeated), w.repeats)), w.repeats)
-	} else {
-		for range w.repeats {
-			w.keep(w.repeated, w.repeated, 1)
+	text := w.line.start
+	if w.line.size > int64(len(text)) {
+		width := LongLine
+		if w.digest.Clipped++; w.digest.Clipped > 1 {
+			width = ShortClip
 		}
+		end := w.line.end[max(0, len(w.line.end)-width/3):]
+		text = append(text[:2*len(end)], end...)
 	}
-	w.repeated, w.repeats = w.repeated[:0], 0
+	if w.line.size > 0 {
+		w.addLine(text, w.line.size)
+	}
+	w.line.reset()
 }
 
-// tailSize is the least that the tail must hold, which includes the lines before an excerpt.
-func (w *Writer) tailSize() int { return max(w.limit-w.limit/2, linesBefore*2*longLine) }
-
-// keep adds text to the short form, where it stands for count copies of line.
-func (w *Writer) keep(line, text []byte, count int64) {
-	if room := w.limit/2 - len(w.head); room > 0 && int64(len(w.head)) == w.size {
-		w.head = append(w.head, text[:min(room, len(text))]...)
+// keep adds the next line or fold to the head, or else to the tail.
+func (w *Writer) keep(line outcome.Line, k *kind) {
+	w.work += workPerKeptLine
+	w.excerpts.see(line, k)
+	if w.headSize < w.endSize {
+		w.digest.Lines, w.headSize = append(w.digest.Lines, line), w.headSize+weight(line)
+		return
 	}
-	// Moving the tail only now and then keeps the cost linear.
-	if needed := w.tailSize(); len(w.tail)+len(text) > needed+needed/4 {
-		w.tail = slices.Delete(w.tail, 0, len(w.tail)-needed)
+	w.tail, w.tailSize = append(w.tail, line), w.tailSize+weight(line)
+	for w.tailSize-weight(w.tail[0]) >= w.endSize {
+		w.tailSize -= weight(w.tail[0])
+		w.tail[0], w.tail = outcome.Line{}, w.tail[1:]
 	}
-	w.tail = append(w.tail, text...)
-
-	w.work += workPerByte * len(line)
-	r, shape := plain, uint32(0)
-	if mayRank(line) {
-		w.work += workPerLine + workPerRankedByte*len(line)
-		r, shape = rankLine(visible(line))
-	}
-	w.excerpts.see(place{number: w.lines + 1, offset: w.size, size: len(text)}, r, shape, w.tail)
-	w.lines += count
-	w.size += int64(len(text))
 }
+
+// weight counts a little more than the text, which bounds how many short lines are kept.
+func weight(line outcome.Line) int { return len(line.Text) + 8 }
 
 // Finish returns the digest. It needs the last bytes of the stream, in case it passed over them.
-func (w *Writer) Finish(end string) *outcome.Digest {
-	d := &outcome.Digest{Limit: w.limit}
-	end = end[int64(len(end))-min(int64(len(end)), w.skippedBytes):]
+func (w *Writer) Finish(end []byte) *outcome.Digest {
+	end = end[int64(len(end))-min(int64(len(end)), w.skippedBytes, endSize):]
 	if w.skippedBytes > int64(len(end)) {
-		d.Unsearched = w.skipTo(end)
+		end = w.skipTo(end)
 	}
-	w.read([]byte(end))
+	w.read(end)
 	w.endLine()
 	w.endRun()
-
-	d.Size, d.Shortened, d.Excerpts = w.size, w.shortened, w.excerpts.best()
-	rest := w.size - int64(len(w.head))
-	tail := w.tail[int64(len(w.tail))-min(rest, int64(len(w.tail)), int64(w.limit-w.limit/2)):]
-	if rest == int64(len(tail)) {
-		d.Head = string(w.head) + string(tail)
-	} else {
-		d.Head, d.Tail = string(w.head[:WholeRunes(w.head)]), string(FromRuneStart(tail))
-	}
-	return d
+	d := w.digest
+	d.Lines, d.Excerpts = append(d.Lines, w.tail...), w.excerpts.best()
+	return &d
 }
 
-// skipTo leaves a gap in the short form up to end, and returns the number of the gap's first line.
-func (w *Writer) skipTo(end string) int64 {
-	unended := min(w.line.size, 1) // Its newline is among those that were passed over.
-	w.endLine()
+// skipTo leaves out what was passed over before end, and returns what is to be read of end.
+func (w *Writer) skipTo(end []byte) []byte {
 	w.endRun()
-	w.lines -= unended
-	first := w.lines + 1
-	w.lines += w.skippedLines - int64(strings.Count(end, "\n"))
-	w.size += w.skippedBytes - int64(len(end))
-	w.tail = w.tail[:0]
-	w.excerpts.interrupt()
-	return first
+	w.digest.Unsearched = w.digest.Count + 1
+	lines := w.skippedLines - int64(bytes.Count(end, []byte("\n")))
+	if lines == 0 && len(w.line.start) == LongLine { // It was all in the middle of one long line.
+		w.line.size, w.line.end = w.line.size+w.skippedBytes-int64(len(end)), nil
+		return end
+	}
+	w.line.reset()
+	w.digest.Count += lines + 1
+	_, end, _ = bytes.Cut(end, []byte("\n")) // The start of its first line is missing.
+	return end
 }

@@ -1,7 +1,6 @@
 package digest
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 
@@ -10,88 +9,73 @@ import (
 
 const (
 	maxExcerpts = 20
-	// maxAlike is how many errors of one shape are kept. Of lesser lines, it is one.
+	// maxAlike is how many errors of one kind are kept. Of lesser lines, it is one.
 	maxAlike = 6
-	// A shape that comes more often than this is routine, and only its first line is shown.
+	// A kind that comes more often than this is routine, and only its first line is shown.
 	routine = 50
 	// Next to errors, mentions only fill the list up to this length.
 	enough      = 8
 	linesBefore = 6
 	linesAfter  = 5
+	// The context goes on for up to maxTrace lines while they are indented, as those of a stack trace are.
+	maxTrace = 60
 	// These bound the bytes of an excerpt's own line, and of each of its neighbours.
 	lineWidth    = 700
 	contextWidth = 160
 )
 
-// A place says where a line is: its number in the stream, and its bytes in the short form.
-type place struct {
-	number, offset int64
-	size           int
-	context        string // its text as context, once an excerpt needs it; they all share it
-}
-
 type excerpt struct {
 	outcome.Excerpt
-	rank       rank
-	shape      uint32
-	later      int   // how many lines of its shape came after it
-	contextEnd int64 // the value of seen at its last line of context
+	rank rank
+	kind *kind
+	next int64 // the number of the line that may be added to its context
 }
 
 // excerpts keeps the best lines so far, with their neighbours. Among equals, the earlier line stays.
 type excerpts struct {
-	kept       []excerpt // in the order of the stream
-	recent     [linesBefore]place
-	seen       int64
-	contextEnd int64 // the value of seen up to which some excerpt wants context
+	kept   []excerpt                 // in the order of the stream
+	recent [linesBefore]outcome.Line // by their numbers
+	next   int64                     // the largest of those of kept
 }
 
-// see takes the next line. The short form so far ends with tail, and tail ends with this line.
-func (e *excerpts) see(at place, r rank, shape uint32, tail []byte) {
-	e.seen++
-	if r != plain || e.seen <= e.contextEnd {
-		e.use(&at, r, shape, tail)
-	}
-	e.recent[uint64(e.seen)%linesBefore] = at
-}
-
-func (e *excerpts) use(at *place, r rank, shape uint32, tail []byte) {
-	tailOffset := at.offset + int64(at.size-len(tail))
-	text := func(p *place, width int) string { return narrow(tail[p.offset-tailOffset:][:p.size], width) }
-	asContext := func(p *place) outcome.Line {
-		if p.context == "" {
-			p.context = text(p, contextWidth)
-		}
-		return outcome.Line{Number: p.number, Offset: p.offset, Text: p.context}
-	}
-	for i := len(e.kept) - 1; i >= 0 && e.seen <= e.kept[i].contextEnd; i-- {
-		e.kept[i].Context = append(e.kept[i].Context, asContext(at))
-	}
-	if r = e.admit(r, shape); r == plain {
+// see takes the next line. A fold ends any context.
+func (e *excerpts) see(line outcome.Line, k *kind) {
+	if line.Alike > 0 {
 		return
 	}
-	e.contextEnd = e.seen + linesAfter
-	added := excerpt{rank: r, shape: shape, contextEnd: e.contextEnd}
-	added.Line = outcome.Line{Number: at.number, Offset: at.offset, Text: text(at, lineWidth)}
-	added.Context = make([]outcome.Line, 0, linesBefore+linesAfter)
-	for i := range e.recent {
-		if e.recent[i].size > 0 {
-			added.Context = append(added.Context, asContext(&e.recent[i]))
+	if line.Number == e.next {
+		context := narrow(line, contextWidth)
+		indented := context.Text[0] == ' ' || context.Text[0] == '\t'
+		for i := range e.kept {
+			x := &e.kept[i]
+			if after := line.Number - x.Line.Number; x.next == line.Number && (after <= linesAfter || indented && after <= maxTrace) {
+				x.Context, x.next, e.next = append(x.Context, context), line.Number+1, line.Number+1
+			}
 		}
 	}
-	e.kept = append(e.kept, added)
+	if r := e.admit(k); r != plain {
+		e.next = line.Number + 1
+		added := excerpt{Excerpt: outcome.Excerpt{Line: narrow(line, lineWidth)}, rank: r, kind: k, next: e.next}
+		for _, before := range e.recent {
+			if before.Number >= max(1, line.Number-linesBefore) {
+				added.Context = append(added.Context, narrow(before, contextWidth))
+			}
+		}
+		e.kept = append(e.kept, added)
+	}
+	e.recent[line.Number%linesBefore] = line
 }
 
 // admit makes room for a line and returns the rank to keep it under, or plain if it is not worth keeping.
-func (e *excerpts) admit(r rank, shape uint32) rank {
+func (e *excerpts) admit(k *kind) rank {
+	r := k.rank
 	if r == plain {
 		return plain
 	}
 	alike, worst := 0, 0
 	for i := range e.kept {
-		if e.kept[i].shape == shape {
+		if e.kept[i].kind == k {
 			alike++
-			e.kept[i].later++
 		}
 		if e.kept[i].rank <= e.kept[worst].rank {
 			worst = i
@@ -112,38 +96,35 @@ func (e *excerpts) admit(r rank, shape uint32) rank {
 	return r
 }
 
-// interrupt says that the next line is no neighbour of the last.
-func (e *excerpts) interrupt() {
-	e.recent = [linesBefore]place{}
-	e.seen += linesAfter
-}
-
 // best returns the excerpts by rank. Where an error is reported, lesser lines get less context or no room.
 func (e *excerpts) best() []outcome.Excerpt {
 	slices.SortStableFunc(e.kept, func(a, b excerpt) int { return cmp.Compare(b.rank, a.rank) })
 	var best []outcome.Excerpt
 	for _, x := range e.kept {
+		distance := func(line outcome.Line) int64 { return max(line.Number-x.Line.Number, x.Line.Number-line.Number) }
+		slices.SortFunc(x.Context, func(a, b outcome.Line) int { return cmp.Compare(distance(a), distance(b)) })
 		switch {
-		case x.rank >= logged && x.later <= routine, e.kept[0].rank < logged:
-		case x.rank == warning, x.rank == mention && len(best) >= enough, x.rank == repeat && x.later > routine:
+		case x.rank >= logged && x.kind.count <= routine, e.kept[0].rank < logged:
+		case x.rank == warning, x.rank == mention && len(best) >= enough, x.rank == repeat && x.kind.count > routine:
 			continue
 		case x.rank == repeat:
-			x.Context = slices.DeleteFunc(x.Context, func(line outcome.Line) bool {
-				return line.Number < x.Line.Number-1 || line.Number > x.Line.Number+1
-			})
+			x.Context = x.Context[:min(2, len(x.Context))]
 		case x.rank < verdict && x.rank < e.kept[0].rank:
 			x.Context = nil
 		}
+		x.Sure = x.kind.rank >= logged && isReport(x.Line.Text)
 		best = append(best, x.Excerpt)
 	}
 	return best
 }
 
-// narrow returns what a terminal would show of a line, in about width bytes, and then its count if it is folded.
-func narrow(text []byte, width int) string {
-	line, count, _ := bytes.Cut(text, []byte("\n"))
-	if line = visible(line); len(line) > width {
-		return string(line[:WholeRunes(line[:width])]) + "…\n" + string(count)
+// narrow returns a line without its colours, in about width bytes.
+func narrow(line outcome.Line, width int) outcome.Line {
+	clipped, _, _ := Clip(line, len(line.Text))
+	text, more := visible([]byte(clipped)), ""
+	if len(text) > width {
+		text, more = text[:WholeRunes(text[:width])], "…"
 	}
-	return string(line) + "\n" + string(count)
+	line.Text, line.Missing = string(text)+more+"\n", 0
+	return line
 }

@@ -3,7 +3,9 @@ package digest
 import (
 	"bytes"
 	"encoding/binary"
-	"hash/crc32"
+	"regexp"
+	"strings"
+	"sync"
 )
 
 // A rank is how likely a line is to say what went wrong.
@@ -60,8 +62,7 @@ func mayRank(line []byte) bool {
 			return true
 		}
 	}
-	start := bytes.TrimLeft(line, " ")
-	return len(start) > 0 && start[0] == '\x1b' || hasFailureMark(start)
+	return hasFailureMark(bytes.TrimLeft(line, " "))
 }
 
 func hasFailureMark(line []byte) bool {
@@ -73,10 +74,11 @@ func hasFailureMark(line []byte) bool {
 	return false
 }
 
-// visible returns a line without its colours, its line ending, and what a carriage return has replaced.
+// visible returns a line without its colours and its line ending.
 func visible(line []byte) []byte {
-	line = bytes.TrimRight(line, "\r\n")
-	line = line[bytes.LastIndexByte(line, '\r')+1:]
+	for n := len(line); n > 0 && (line[n-1] == '\n' || line[n-1] == '\r'); n-- {
+		line = line[:n-1]
+	}
 	var shown []byte
 	for {
 		before, after, found := bytes.Cut(line, []byte("\x1b["))
@@ -94,11 +96,16 @@ func visible(line []byte) []byte {
 	}
 }
 
-// rankLine ranks a visible line. Lines have the same shape if they differ only in names and numbers.
-func rankLine(line []byte) (r rank, shape uint32) {
-	line = bytes.TrimSpace(line)
+// rankLine ranks a visible line.
+func rankLine(line []byte) (r rank) {
+	line = bytes.TrimSpace(line[bytes.LastIndexByte(line, '\r')+1:])
 	if bytes.HasPrefix(line, []byte("ok ")) || bytes.HasSuffix(line, []byte(".. ok")) {
-		return plain, 0
+		return plain
+	}
+	if _, level, found := bytes.Cut(line, []byte("level")); found && len(level) > 0 && (level[0] == '=' || level[0] == '"') {
+		if level = bytes.TrimLeft(level, `"=: `); rankWord(level[:letters(level)]) == failure {
+			return logged
+		}
 	}
 	// A verdict that starts the line decides it. Otherwise a pass takes back all that came before it.
 	decided := hasFailureMark(line)
@@ -110,9 +117,7 @@ func rankLine(line []byte) (r rank, shape uint32) {
 		var field []byte
 		field, rest, _ = bytes.Cut(rest, []byte(" "))
 		rest = bytes.TrimLeft(rest, " ")
-		word, ranked := rankField(field, rest)
-		shape = crc32.Update(shape, crc32.IEEETable, word)
-		switch {
+		switch ranked := rankField(field, rest); {
 		case decided, string(previous) == "0", bytes.HasPrefix(rest, []byte("0,")): // "0 failed" and "failed: 0," are good news.
 		case passes[string(field)]:
 			r, decided = plain, first
@@ -126,46 +131,67 @@ func rankLine(line []byte) (r rank, shape uint32) {
 		}
 		previous, first = field, first && len(bytes.Trim(field, "=-")) == 0
 	}
-	return r, shape
+	return r
 }
 
-// rankField ranks what stands between two spaces. It returns the word in it, or nothing for a name,
-// a path, a number or a quotation.
-func rankField(field, rest []byte) (word []byte, r rank) {
+// rankField ranks what stands between two spaces. A name, a path, a number or a quotation is plain.
+func rankField(field, rest []byte) rank {
 	field = bytes.TrimLeft(field, "[(")
-	n := 0
-	for n < len(field) && 'a' <= field[n]|0x20 && field[n]|0x20 <= 'z' {
-		n++
-	}
+	n := letters(field)
 	word, after := field[:n], field[n:]
 	if name := bytes.TrimSuffix(field, []byte(":")); isErrorType(name) && (len(name) < len(field) || len(rest) == 0 && bytes.IndexByte(name, '.') > 0) {
-		return name, failure
+		return failure
 	}
 	// A code may come between a label and its colon: "error[E0382]:" and "error TS2322:".
 	label := bytes.HasSuffix(after, []byte(":")) && (len(after) == 1 || after[0] == '[') || len(after) == 0 && startsWithCode(rest)
 	if n == 0 || !label && len(bytes.TrimLeft(after, "]),.;:!")) > 0 {
-		return nil, plain
+		return plain
 	}
-	var lower [16]byte
-	for i, c := range word[:min(n, len(lower))] {
-		lower[i] = c | 0x20
-	}
-	r = words[string(lower[:min(n, len(lower))])]
-	capitals := word[n-1] <= 'Z'
+	r, capitals := rankWord(word), word[n-1] <= 'Z'
 	switch {
 	case string(word) == "ERROR":
-		return word, logged
+		return logged
 	case capitals && r == failure:
-		return word, verdict
+		return verdict
 	case label || capitals || r == plain:
-		return word, r
+		return r
 	case r == warning:
-		return word, plain
+		return plain
 	case string(word) == "panicked", string(word) == "Traceback", string(word) == "Segmentation", bytes.HasPrefix(rest, []byte("reference")):
-		return word, r // These need no colon.
+		return r // These need no colon.
 	}
-	return word, mention
+	return mention
 }
+
+// letters returns how many letters text starts with.
+func letters(text []byte) (n int) {
+	for n < len(text) && 'a' <= text[n]|0x20 && text[n]|0x20 <= 'z' {
+		n++
+	}
+	return n
+}
+
+func rankWord(word []byte) rank {
+	var lower [16]byte
+	n := copy(lower[:], word)
+	for i := range n {
+		lower[i] |= 0x20
+	}
+	return words[string(lower[:n])]
+}
+
+// isReport tells a visible line that reports an error from source code that handles one. Such code is
+// indented, is a comment or a declaration, or ends as a statement does.
+func isReport(line string) bool {
+	if start := strings.TrimLeft(line, " \t"); hasFailureMark([]byte(start)) || strings.HasPrefix(start, "--- FAIL") {
+		return true
+	}
+	return !code().MatchString(line)
+}
+
+var code = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(\s|def |//|/\*|\*\s|#\D|["'\x60]|(\w+ )?[\w.]+ += )|([,;(\\]|\) \{|^\w+ [\w.]+:|^\w+:)\s*$`)
+})
 
 // isErrorType matches the likes of KeyError and java.io.IOException.
 func isErrorType(name []byte) bool {

@@ -28,11 +28,11 @@ var ranked = map[rank][]string{
 		"Traceback (most recent call last):",
 		"50%\rfatal: not a git repository",
 	},
-	logged:  {"[ERROR] App.java:[3,5] cannot find symbol", "12:00:01 ERROR no route"},
+	logged:  {"[ERROR] App.java:[3,5] cannot find symbol", "12:00:01 ERROR no route", `t=1 level=error msg="no route"`, `{"level": "FATAL"}`},
 	mention: {"make: *** [all] Error 1", "1 failed, 20 passed", "./a.go:3:5: cannot use n as string"},
 	warning: {"warning: unused variable: `error`", "a.c:1:1: warning: call failed [-Werror]", "[WARNING] an error may follow"},
 	plain: {
-		"", "Compiling thiserror v1.0.0", "src/error.rs", "a warning in a sentence",
+		"", "Compiling thiserror v1.0.0", "src/error.rs", "level=info msg=error", "a warning in a sentence",
 		"tests/test_a.py::test_error PASSED [ 50%]",
 		"tests/test_a.py::test_a[raises KeyError: a] PASSED",
 		"=== RUN   TestError/fatal error",
@@ -49,8 +49,24 @@ var ranked = map[rank][]string{
 func TestRanks(t *testing.T) {
 	for want, lines := range ranked {
 		for _, line := range lines {
-			if got, _ := rankLine(visible([]byte(line))); got != want || want != plain && !mayRank([]byte(line)) {
-				t.Errorf("%q ranks %d, want %d; mayRank is %v", line, got, want, mayRank([]byte(line)))
+			if got := New(1).kindOf(visible([]byte(line))).rank; got != want {
+				t.Errorf("%q ranks %d, want %d", line, got, want)
+			}
+		}
+	}
+}
+
+func TestAReportIsToldFromCode(t *testing.T) {
+	for want, lines := range map[bool][]string{
+		true: {
+			"Traceback (most recent call last):", "KeyError: 'a'", "12:00 ERROR no route", "    --- FAIL: TestA/b", "  ✕ adds",
+			"#7 0.3 error: no file", "a.c:1:2: error: expected ';'", "thread 'main' panicked at src/main.rs:2:5:",
+		},
+		false: {"    except KeyError:", "except KeyError:", "class ParseError:", "ERROR = 40", "// error: bad", "#define FAIL 1", "error:", "exit(FAILURE);"},
+	} {
+		for _, line := range lines {
+			if isReport(line+"\n") != want {
+				t.Errorf("%q does not give %v", line, want)
 			}
 		}
 	}
@@ -60,12 +76,14 @@ func TestBinaryIsToldFromText(t *testing.T) {
 	random := make([]byte, 2000)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(random)
 	for output, want := range map[string]bool{
-		string(random):                       true,
-		strings.Repeat("\x00", 100):          true,
-		"a\xffb\x00\x01c":                    false,
-		strings.Repeat("a\x00", 100):         false,
-		strings.Repeat("\xd6\xd0\n", 100):    false,
-		strings.Repeat("\x1b[1m\b\a\r", 100): false,
+		string(random):                          true,
+		strings.Repeat("\x00", 100):             true,
+		"a\xffb\x00\x01c":                       false,
+		strings.Repeat("\x01", 100):             true,
+		strings.Repeat("1\x01\x01b\x1f\n", 100): false,
+		strings.Repeat("a\x00", 100):            false,
+		strings.Repeat("\xd6\xd0\n", 100):       false,
+		strings.Repeat("\x1b[1m\b\a\r", 100):    false,
 
 		strings.Repeat("text\n", 500) + string(random): false,
 	} {

@@ -2,6 +2,7 @@ package explain
 
 import (
 	"bytes"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -12,48 +13,52 @@ import (
 var escape = lazy(`^\x1b(?:\[([0-?]*)[ -/]*([@-~]|$)|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~])?`)
 
 // Clean returns output as a terminal would have left it: valid UTF-8 with no control character but
-// newline and tab, and only the last state of a line that was redrawn.
+// newline and tab, and only the last state of a line that was redrawn. What may part two fields or rows gets a sign.
 func Clean(output string) string {
 	output = strings.ToValidUTF8(output, "\uFFFD")
 	if strings.IndexFunc(output, isControl) < 0 {
 		return output
 	}
 	s := lineTracker{lines: [][]byte{nil}}
-	for output != "" {
-		switch plain := strings.IndexFunc(output, func(r rune) bool { return r == '\n' || isControl(r) }); {
-		case plain < 0:
-			s.print(output)
-			output = ""
-		case plain > 0:
-			s.print(output[:plain])
-			output = output[plain:]
-		default:
-			output = output[s.control(output):]
+	for line := range strings.Lines(output) {
+		if rows := strings.TrimRight(line, "\r\n"); strings.Contains(rows, "\r") && !isRedrawn(rows) {
+			line = strings.ReplaceAll(rows, "\r", "␍\n") + line[len(rows):]
 		}
+		s.write(line)
 	}
 	return string(bytes.Join(s.lines, []byte("\n")))
 }
 
-// progress matches a percentage that stands as a word of its own, unlike that of "rate=50%,name".
-var progress = lazy(`(?:^|[\s\[(|])\d+(?:[.,]\d+)? ?%(?:$|[\s\])|]|\.\.|[,:] )`)
+var (
+	// progress matches a piece of a bar, and a percentage or a count that stands as a word of its own.
+	progress = lazy(`(?:^|[\s\[(|])\d+(?:(?:[.,]\d+)? ?%|/\d+)(?:$|[\s\])|]|\.\.|[,:] )|[█━]|##|=>|\.\.\.`)
+	// fields matches what parts the fields of a row.
+	fields = lazy(`[\t;]|,\S`)
+)
 
-// hidesText reports whether Clean drops text before a carriage return that is no redraw, as when a
-// field of a CRLF file is printed in mid-line. A redraw covers what it replaces, uses escape codes, or
-// replaces a percentage of progress.
-func hidesText(output string) bool {
-	for line := range strings.Lines(output) {
-		if strings.Contains(line, "\x1b") {
-			continue
-		}
-		shown := ""
-		for piece := range strings.FieldsFuncSeq(line, func(r rune) bool { return r == '\r' || r == '\n' }) {
-			if utf8.RuneCountInString(piece) < utf8.RuneCountInString(shown) && !progress().MatchString(shown) {
-				return true
-			}
-			shown = strings.TrimRight(piece, " ")
+// isRedrawn tells a line that is drawn again and again from rows that end in carriage returns, and from a field
+// of a CRLF file in mid-line. It starts with one or uses escape codes, or most of its states look like progress.
+func isRedrawn(line string) bool {
+	if line[0] == '\r' || strings.Contains(line, "\x1b") {
+		return true
+	}
+	const enough = 50 // The first states say as much as all would.
+	states := strings.SplitN(line, "\r", enough+1)
+	states = slices.DeleteFunc(states[:min(len(states), enough)], func(state string) bool { return state == "" })
+	votes := 0
+	for i, next := range states[1:] {
+		state := states[i]
+		counts := lettersOf(state) == lettersOf(next) && !fields().MatchString(state) &&
+			(lettersOf(state) != "" || !strings.ContainsFunc(state, unicode.IsDigit))
+		if counts || strings.TrimSpace(state) == "" || strings.TrimSpace(next) == "" || progress().MatchString(state) {
+			votes++
 		}
 	}
-	return false
+	return len(states) > 1 && 2*votes >= len(states)-1
+}
+
+func lettersOf(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }), "")
 }
 
 func isControl(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }
@@ -66,6 +71,21 @@ type lineTracker struct {
 	lines [][]byte
 	row   int
 	back  int // how many characters the cursor went back; the next text replaces them
+}
+
+func (s *lineTracker) write(text string) {
+	for text != "" {
+		switch plain := strings.IndexFunc(text, func(r rune) bool { return r == '\n' || isControl(r) }); {
+		case plain < 0:
+			s.print(text)
+			return
+		case plain > 0:
+			s.print(text[:plain])
+			text = text[plain:]
+		default:
+			text = text[s.control(text):]
+		}
+	}
 }
 
 func (s *lineTracker) print(text string) {
@@ -99,6 +119,11 @@ func (s *lineTracker) control(text string) int {
 		match := escape().FindStringSubmatch(text)
 		s.sequence(match[1], match[2])
 		return len(match[0])
+	case '\a', '\x0e', '\x0f': // A bell or a change of character set parts nothing.
+	default:
+		if r < ' ' {
+			s.print(string('␀' + r))
+		}
 	}
 	return size
 }

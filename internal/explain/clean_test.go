@@ -11,6 +11,9 @@ import (
 var cleaned = map[string]string{
 	"plain\ttext é\n\n":         "plain\ttext é\n\n",
 	"a\xffb\x00c\x07\x7f\u0085": "a\ufffdb␀c",
+	"1\x012\x1f3\f\x0f\n":       "1␁2␟3␌\n",
+	"id,n\r01,100\r02,250\r":    "id,n␍\n01,100␍\n02,250",
+	"version=1.2\r ok\r\n":      "version=1.2␍\n ok\n",
 	"a\x00\x00\x00b\x00":        "a␀b␀",
 	"dos\r\nlines\r\r\n":        "dos\nlines\n",
 
@@ -48,15 +51,24 @@ func TestClean(t *testing.T) {
 
 func TestStrayCarriageReturnsAreToldFromRedraws(t *testing.T) {
 	for output, want := range map[string]bool{
-		"version=1.2\r ok\n":     true,
-		"ok\na,b\r;\n":           true,
-		"name\rbob\ralice\r":     true,
-		"long line\r\nshort\r\n": false,
-		"step 9\rstep 10\n":      false,
-		"fetching 50%\rdone\n":   false,
-		"working\r\x1b[Kok\n":    false,
-		"███ 3\r#### 4\n":        false,
-		"working\r       \rok\n": false,
+		"version=1.2\r ok\n":         true,
+		"ok\na,b\r;\n":               true,
+		"name\rbob\ralice\r":         true,
+		"1\r2\r3\r":                  true,
+		"a 1,2\ra 3,4\r":             true,
+		"on 1/2/26\rto 3/4/26\r":     true,
+		"tea\r50% off\rjam\rham\r":   true,
+		"long line\r\nshort\r\n":     false,
+		"\rcopying a\rcopying b\n":   false,
+		"|\r/\r-\rok\n":              false,
+		"⠋ Loading\r⠙ Loading\rok\n": false,
+		"[1/2] a.c\r[2/2] b.c\r":     false,
+		"Waiting...\rReady\n":        false,
+		"step 9\rstep 10\n":          false,
+		"fetching 50%\rdone\n":       false,
+		"working\r\x1b[Kok\n":        false,
+		"███ 3\r#### 4\n":            false,
+		"working\r       \rok\n":     false,
 
 		"rate=50%,name\r ok\n":          true,
 		"bob,50%\r ok\n":                true,
@@ -67,7 +79,7 @@ func TestStrayCarriageReturnsAreToldFromRedraws(t *testing.T) {
 		"Receiving:  9% (1/11)\rdone\n": false,
 		"Reading lists... 9%\rDone\n":   false,
 	} {
-		if got := hidesText(output); got != want {
+		if got := strings.Contains(Clean(output), "␍"); got != want {
 			t.Errorf("%q gives %v, want %v", output, got, want)
 		}
 	}
@@ -113,11 +125,11 @@ func FuzzClean(f *testing.F) {
 		if !utf8.ValidString(text) || strings.ContainsFunc(text, control) {
 			t.Fatalf("%q gives %q", output, text)
 		}
-		if len(text) > len(valid)+2*strings.Count(valid, "\x00") || !strings.ContainsFunc(valid, control) && text != valid {
+		if len(text) > 4*len(valid) || !strings.ContainsFunc(valid, control) && text != valid {
 			t.Fatalf("%q became %q", output, text)
 		}
 		// Colour changes nothing, and only a move of the cursor reaches an earlier line.
-		if got := Clean("\x1b[31m" + output); got != text {
+		if got := Clean("\x1b[31m" + output); !strings.Contains(output, "\r") && got != text {
 			t.Fatalf("%q gives %q, but in red %q", output, text, got)
 		}
 		if got := Clean("first\n" + output); !strings.ContainsAny(output, "AF") && got != "first\n"+text {

@@ -3,7 +3,6 @@ package explain
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -11,245 +10,234 @@ import (
 
 	"shellhelper/internal/digest"
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/script"
 )
 
 const (
 	noLimit = math.MaxInt
-	// remarksRoom holds all remarks on one stream, apart from the path of its file.
-	remarksRoom = 550
+	// remarksRoom holds all remarks on one stream, apart from those on folds and the commands in them.
+	remarksRoom = 650
 	// binaryEdge is how many bytes of text are shown from each end of binary output.
 	binaryEdge = 200
 )
 
 // A view is one stream as the model reads it.
 type view struct {
-	name   string
-	stream outcome.Stream
-	words  words
+	name               string
+	stream             outcome.Stream
+	powerShell, failed bool
 
-	text      string
-	remarks   []string // ours, in text
-	hidesText bool
-	notUTF8   bool
+	digest *outcome.Digest
+	room   int // for its lines and folds
+
+	text    []byte
+	remarks []string // ours, in text
+	notUTF8 bool
 }
 
 func (v *view) print(output string) {
 	v.notUTF8 = v.notUTF8 || !utf8.ValidString(output)
-	v.text += Clean(output)
+	v.text = append(v.text, Clean(output)...)
 }
 
-func (v *view) remark(format string, args ...any) {
-	remark := fmt.Sprintf(format, args...)
-	v.text = endLine(v.text) + Notes([]string{remark})
-	v.remarks = append(v.remarks, remark)
-}
-
-// show writes the text, in at most room characters.
-func (v *view) show(room int) {
-	s := v.stream
-	d := s.Digest
-	if d == nil {
-		d = &outcome.Digest{Head: s.Head, Tail: s.Tail, Size: s.Bytes, Limit: noLimit}
+func (v *view) remark(remark string) {
+	if len(v.text) > 0 && v.text[len(v.text)-1] != '\n' {
+		v.text = append(v.text, '\n')
 	}
-	if digest.IsBinary(d.Head + d.Tail) {
-		v.showBinary(d)
+	v.text, v.remarks = append(v.text, Notes([]string{remark})...), append(v.remarks, remark)
+}
+
+// show writes the text, in at most room characters. With fold, it also folds a stream that fits, if that is saved.
+func (v *view) show(room int, fold bool) {
+	s := v.stream
+	v.text, v.remarks, v.notUTF8 = nil, nil, false
+	sample := s.Head
+	if v.digest = s.Digest; v.digest != nil {
+		sample = join(v.digest.Lines, digest.ShortClip)
+	}
+	if digest.IsBinary(sample) {
+		v.showBinary(sample)
 		return
 	}
-	v.hidesText = hidesText(s.Head) || hidesText(s.Tail)
-	switch {
-	case s.Dropped == 0:
-		v.print(s.Head)
-		v.text = digest.Fold(v.text)
-		if len(v.text) > max(room-remarksRoom, outcome.ShownWhole) && s.Bytes > outcome.ShownWhole {
-			v.text = ""
-			v.showDigest(digest.Of(s.Head), room)
+	if v.digest == nil {
+		whole := countRepeats(Clean(s.Head))
+		if s.Bytes > outcome.ShownWhole && (len(whole) > room-remarksRoom || fold && s.FileBytes == s.Bytes) {
+			v.digest = digest.Of(s.Head)
+			v.digest.Saved = int64(strings.Count(s.Head[:s.FileBytes], "\n"))
+		} else {
+			v.text, v.notUTF8 = []byte(whole), !utf8.ValidString(s.Head)
 		}
-	case room == noLimit:
-		v.showEnds(d, d.Head, digest.TrimCount(d.Tail))
-	default:
-		v.showDigest(d, room)
+	}
+	if v.digest != nil {
+		v.room = max(0, min(room-remarksRoom-2*len(v.command(v.digest.Count, v.digest.Count+1)), v.digest.Limit))
+		v.showLines(v.choose())
 	}
 	if v.notUTF8 {
-		v.remark("%s is not UTF-8, so \uFFFD stands for some bytes. If it has another encoding, %s.", v.name, v.words.recode)
+		v.remark(v.name + " is not UTF-8, so \uFFFD stands for some bytes. If it has another encoding, " + wordsFor(v.powerShell).recode + ".")
 	}
+}
+
+// join returns the text of lines, each in about width bytes.
+func join(lines []outcome.Line, width int) string {
+	var text strings.Builder
+	for _, line := range lines {
+		if line.Alike == 0 {
+			clipped, _, _ := digest.Clip(line, width)
+			text.WriteString(clipped)
+		}
+	}
+	return text.String()
+}
+
+// countRepeats writes each very long run of one line once, with its count, which loses nothing.
+func countRepeats(text string) string {
+	const minLines, minBytes = 100, 4000 // Ordinary files have no such runs.
+	var short strings.Builder
+	for text != "" {
+		end := cmp.Or(strings.IndexByte(text, '\n')+1, len(text))
+		line := text[:end]
+		for strings.HasPrefix(text[end:], line) {
+			end += len(line)
+		}
+		if count := end / len(line); count >= minLines && end >= minBytes {
+			fmt.Fprintf(&short, "%s[The line above came %d times in a row.]\n", line, count)
+		} else {
+			short.WriteString(text[:end])
+		}
+		text = text[end:]
+	}
+	return short.String()
 }
 
 // showBinary leaves out the noise, and keeps any lines of text that come before and after it.
-func (v *view) showBinary(d *outcome.Digest) {
-	advice := "To look at it, " + v.words.showBytes + "."
-	s := v.stream
-	if head, tail := Clean(s.Head), Clean(s.Tail); len(head)+len(tail) <= 2*binaryEdge {
-		v.showEnds(&outcome.Digest{Size: int64(len(head)+len(tail)) + s.Dropped}, head, tail)
-		v.remark("%s is binary. %s", v.name, advice)
+func (v *view) showBinary(sample string) {
+	s, advice := v.stream, "To look at it, "+wordsFor(v.powerShell).showBytes+"."
+	if s.Digest == nil && len(sample) <= 2*binaryEdge {
+		v.print(sample)
+		v.remark(v.name + " is binary. " + advice)
 		return
 	}
-	cost := func(line string) int {
-		if digest.IsNoise(line) || !utf8.ValidString(line) {
-			return binaryEdge + 1
-		}
-		return len(line)
+	isNoise := func(line string) bool { return digest.IsNoise(line) || !utf8.ValidString(line) }
+	// The piece at each edge's inner side is no whole line.
+	head := strings.SplitAfter(sample[:min(binaryEdge, len(sample))], "\n")
+	tail := strings.SplitAfter(sample[max(0, len(sample)-binaryEdge):], "\n")[1:]
+	for head = head[:len(head)-1]; slices.ContainsFunc(head, isNoise); {
+		head = head[:len(head)-1]
 	}
-	v.print(firstLines(d.Head, binaryEdge, cost))
+	for slices.ContainsFunc(tail, isNoise) {
+		tail = tail[1:]
+	}
 	if file := cmp.Or(s.File, s.Copy); file != "" && s.FileBytes == s.Bytes {
-		v.remark("%s is binary, so its %d bytes are not shown in full. They are in %s. %s", v.name, s.Bytes, file, advice)
-	} else {
-		v.remark("%s is binary, so its %d bytes are not shown in full. %s", v.name, s.Bytes, advice)
+		advice = "They are in " + file + ". " + advice
 	}
-	v.print(lastLines(cmp.Or(d.Tail, d.Head), binaryEdge, cost))
+	v.print(strings.Join(head, ""))
+	v.remark(fmt.Sprintf("%s is binary, so its %d bytes are not shown in full. %s", v.name, s.Bytes, advice))
+	v.print(strings.Join(tail, ""))
 }
 
-// showEnds shows a start and an end of the short form, and says what is missing.
-func (v *view) showEnds(d *outcome.Digest, head, tail string) {
-	v.print(head)
-	switch missing := d.Size - int64(len(head)+len(tail)); {
-	case missing > 0:
-		v.remark("%s left out here. %s", v.amount(d, missing), v.whereSaved())
-		v.print(tail)
-	case d.Shortened:
-		v.print(tail)
-		v.remark("The %d bytes of %s are shortened where marked. %s", v.stream.Bytes, v.name, v.whereSaved())
-	default:
-		v.print(tail)
+// showLines shows the lines that were chosen. Those between two omissions get their numbers, if the output is cut.
+func (v *view) showLines(head, middle, tail []outcome.Line) {
+	d := v.digest
+	from, to := int64(1), d.Count // what is cut
+	if len(head) > 0 {
+		from = head[len(head)-1].Last + 1
+	}
+	if len(tail) > 0 {
+		to = tail[0].Number - 1
+	}
+	firstGap, lastGap := d.Count, int64(0)
+	if from <= to {
+		firstGap, lastGap = from, to
+	}
+	for _, line := range slices.Concat(head, tail) {
+		if line.Alike > 0 && v.room <= outcome.MaxText {
+			firstGap, lastGap = min(firstGap, line.Number), max(lastGap, line.Last)
+		}
+	}
+	clipped := ""
+	show := func(lines []outcome.Line) {
+		var text strings.Builder // Lines are cleaned together, since one may redraw another.
+		for _, line := range lines {
+			shown, from, to := v.clip(line)
+			switch {
+			case line.Alike > 0:
+				v.print(text.String())
+				text.Reset()
+				v.remark(v.foldNote(line))
+			case firstGap <= line.Number && line.Number <= lastGap:
+				v.notUTF8 = v.notUTF8 || !utf8.ValidString(shown)
+				fmt.Fprintf(&text, "%d: %s", line.Number, Clean(shown))
+			default:
+				text.WriteString(shown)
+			}
+			if from < to && clipped == "" && strings.Contains(Clean(shown), digest.ClipMark) { // A redraw may have replaced it.
+				clipped = v.clipNote(line.Number, from, to)
+			}
+		}
+		v.print(text.String())
+	}
+	if show(head); from <= to {
+		v.remark(v.cutNote(from, to, len(middle) > 0))
+	}
+	if show(middle); len(middle) > 0 && len(tail) > 0 {
+		v.remark("The end of " + v.name + " follows.")
+	}
+	if show(tail); clipped != "" {
+		v.remark(clipped)
 	}
 }
 
-// showDigest shows the start, the lines from the middle that seem to say what went wrong, and the end.
-func (v *view) showDigest(d *outcome.Digest, room int) {
-	room = max(0, min(room-remarksRoom-len(v.stream.File+v.stream.Copy), d.Limit))
-	whole := int64(len(d.Head)) == d.Size
-	if whole && len(d.Head) <= room {
-		v.showEnds(d, d.Head, "")
-		return
-	}
-	head := startOf(d.Head, room/6)
-	end := d.Tail
-	if whole {
-		end = d.Head[len(head):]
-	}
-	room -= shownSize(head)
-	// The end is sure of a part of the room, and then gets what the middle leaves.
-	tail := endOf(end, room*2/5)
-	middle := pick(d.Excerpts, int64(len(head)), d.Size-int64(len(tail)), room-shownSize(tail))
-	for _, line := range middle {
-		room -= shownSize(numbered(line))
-	}
-	tail = endOf(end, room)
-	middle = slices.DeleteFunc(middle, func(line outcome.Line) bool { return line.Offset >= d.Size-int64(len(tail)) })
-	if len(middle) == 0 && d.Unsearched == 0 {
-		v.showEnds(d, head, tail)
-		return
-	}
-
-	v.print(head)
-	gap := v.amount(d, d.Size-int64(len(head)+len(tail))) + " left out here"
-	if len(middle) > 0 {
-		gap += ", but for some lines that may say what went wrong, which follow with their line numbers"
+func (v *view) cutNote(from, to int64, excerpts bool) string {
+	d := v.digest
+	note := fmt.Sprintf("Lines %d-%d of the %d in %s are left out here", from, to, d.Count, v.name)
+	if excerpts {
+		note += ", but for the numbered ones, which may say what went wrong"
 	}
 	if d.Unsearched > 0 {
-		gap += fmt.Sprintf(". From line %d on, only the end was searched for errors", d.Unsearched)
+		note += fmt.Sprintf(". From line %d on, only the end was searched for errors", d.Unsearched)
 	}
-	v.remark("%s. %s", gap, v.whereSaved())
-	for _, line := range middle {
-		v.notUTF8 = v.notUTF8 || !utf8.ValidString(line.Text)
-		v.text += numbered(line)
+	// A model that reads a file should not ask for so much that it is cut again.
+	if fit := int64(float64(d.Limit) * 0.8 * float64(d.Count) / float64(v.stream.Bytes)); d.Limit != noLimit && 1 < fit && fit < to-from {
+		note += fmt.Sprintf(". About %d lines fit in one call", fit)
 	}
-	if len(middle) > 0 && tail != "" {
-		v.remark("The end of %s follows.", v.name)
-	}
-	v.print(tail)
+	return note + ". " + v.howToPrint(from, to, "")
 }
 
-// pick returns the best excerpts between two offsets that fit in room, as lines in order.
-func pick(excerpts []outcome.Excerpt, from, to int64, room int) []outcome.Line {
-	picked := map[int64]outcome.Line{}
-	add := func(lines ...outcome.Line) bool {
-		lines = slices.DeleteFunc(slices.Clone(lines), func(line outcome.Line) bool {
-			return line.Offset < from || line.Offset >= to || len(picked[line.Number].Text) >= len(line.Text)
-		})
-		cost := 0
-		for _, line := range lines {
-			cost += len(numbered(line))
-		}
-		if cost > room {
-			return false
-		}
-		room -= cost
-		for _, line := range lines {
-			picked[line.Number] = line
-		}
-		return true
-	}
-	// The lines themselves come first, in up to half of the room, so that no context crowds one out.
-	half := room / 2
-	for _, x := range excerpts {
-		if room > half {
-			add(x.Line)
-		}
-	}
-	for _, x := range excerpts {
-		if add(x.Line) {
-			add(x.Context...)
-		}
-	}
-	return slices.SortedFunc(maps.Values(picked), func(a, b outcome.Line) int { return cmp.Compare(a.Number, b.Number) })
+func (v *view) foldNote(fold outcome.Line) string {
+	return fmt.Sprintf("Lines %d-%d are left out here: they repeat earlier ones but for names and numbers, with %d more like %s. %s",
+		fold.Number, fold.Last, fold.Alike, cutTo(strings.Join(strings.Fields(Clean(fold.Text)), " "), 60), v.howToPrint(fold.Number, fold.Last, ""))
 }
 
-func numbered(line outcome.Line) string { return fmt.Sprintf("%d: %s", line.Number, Clean(line.Text)) }
-
-// amount counts bytes only where those of the short form are those of the stream.
-func (v *view) amount(d *outcome.Digest, missing int64) string {
-	if d.Shortened {
-		return fmt.Sprintf("Some of the %d bytes of %s are", v.stream.Bytes, v.name)
+func (v *view) clipNote(number, from, to int64) string {
+	part := fmt.Sprintf(" | cut -b %d-%d", from+1, to)
+	if v.powerShell { // Its strings count characters.
+		part = ""
 	}
-	return fmt.Sprintf("%d of %d bytes of %s are", missing, v.stream.Bytes, v.name)
+	return fmt.Sprintf("Bytes %d-%d of line %d are left out where marked. %s", from+1, to, number, v.howToPrint(number, number, part))
 }
 
-func (v *view) whereSaved() string {
-	s := v.stream
+// howToPrint offers only the lines that are whole in the saved file.
+func (v *view) howToPrint(from, to int64, filter string) string {
+	s, saved := v.stream, v.digest.Saved
 	switch file := cmp.Or(s.File, s.Copy); {
-	case s.FileBytes == s.Bytes:
-		return "All of it is in " + file + " (search it with " + v.words.search + ")."
-	case file != "":
-		return fmt.Sprintf("The first %d bytes are in %s (search it with %s).", s.FileBytes, file, v.words.search)
 	case s.FileLost:
-		return "They could not be saved to a file. To see them, filter the output with " + v.words.search + "."
+		return "They could not be saved to a file. To see them, filter the output with " + wordsFor(v.powerShell).search + "."
+	case file == "":
+		return "To see them, redirect the output to a file or filter it."
+	case s.FileBytes == s.Bytes || to <= saved:
+		return "To print them: " + v.command(from, to) + filter
+	case from <= saved:
+		return fmt.Sprintf("Only those up to %d were saved. To print those: %s", saved, v.command(from, saved))
+	default:
+		return fmt.Sprintf("Only the first %d bytes were saved, in %s. To see more, redirect the output to a file or filter it.", s.FileBytes, file)
 	}
-	return "To see them, redirect the output to a file or filter it."
 }
 
-func shownSize(output string) int { return len(Clean(output)) }
-
-// startOf returns the whole lines at the start of output that fit in room, or else a part of the first.
-func startOf(output string, room int) string {
-	part := output[:min(room, len(output))]
-	return cmp.Or(firstLines(output, room, shownSize), part[:digest.WholeRunes([]byte(part))])
-}
-
-// endOf returns the whole lines at the end of output that fit in room, or else a part of the last.
-func endOf(output string, room int) string {
-	part := output[len(output)-max(0, min(room, len(output))):]
-	return digest.TrimCount(cmp.Or(lastLines(output, room, shownSize), string(digest.FromRuneStart([]byte(part)))))
-}
-
-func firstLines(output string, room int, cost func(line string) int) string {
-	end := 0
-	for line := range strings.Lines(output) {
-		if room -= cost(line); room < 0 {
-			break
-		}
-		end += len(line)
+// command prints lines of the saved file.
+func (v *view) command(from, to int64) string {
+	file := cmp.Or(v.stream.File, v.stream.Copy)
+	if v.powerShell { // Without -Raw, a carriage return would end a line too.
+		return fmt.Sprintf("(Get-Content -Raw -Encoding UTF8 -LiteralPath %s).Split(\"`n\")[%d..%d]", script.PowerShell.Quote(file), from-1, to-1)
 	}
-	return output[:end]
-}
-
-func lastLines(output string, room int, cost func(line string) int) string {
-	start := len(output)
-	for start > 0 {
-		previous := strings.LastIndexByte(output[:start-1], '\n') + 1
-		if room -= cost(output[previous:start]); room < 0 {
-			break
-		}
-		start = previous
-	}
-	return output[start:]
+	return fmt.Sprintf("sed -n %d,%dp %s", from, to, script.Quote(file))
 }

@@ -9,34 +9,30 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"shellhelper/internal/outcome"
 )
 
-const (
-	// digestLimit bounds the characters in the text of a failed command whose output was cut.
-	digestLimit = 12_000
-	// notesRoom is the least of them that is set aside for the notes on how the command ended.
-	notesRoom = 1000
-)
+// notesRoom is the least of the text of cut output that is set aside for the notes on how the command ended.
+const notesRoom = 1000
 
 // Text returns the cleaned output followed by the notes, and all of our own remarks in that text, in order.
-// The marks of a folded or clipped line are not remarks.
+// The marks of a repeated or clipped line are not remarks.
 func Text(o outcome.Outcome, notes []string) (string, []string) {
 	stdout, stderr := showStreams(o, len(Notes(notes)))
-	text := stdout.text
-	if stderr.text != "" {
-		text = endLine(text) + "[stderr]\n" + stderr.text
+	text := string(stdout.text)
+	if len(stderr.text) > 0 {
+		text = endLine(text) + "[stderr]\n" + string(stderr.text)
 	}
-	if stdout.hidesText || stderr.hidesText {
-		notes = slices.Concat([]string{"Text before a carriage return is not shown. To see it, " + stdout.words.showControls + "."}, notes)
-	}
-	switch {
+	switch { // Some providers refuse a result that is empty or blank.
 	case len(notes) > 0:
 		text = endLine(text) + Notes(notes)
 	case text == "":
-		text = "[Exit code 0, and no output.]\n" // some providers refuse an empty result
+		text = "[Exit code 0, and no output.]\n"
+	case strings.TrimFunc(text, isBlank) == "":
+		text = endLine(text) + "[Exit code 0, and no output but white space.]\n"
 	}
 	remarks := slices.Concat(stdout.remarks, stderr.remarks, notes)
 	for i, remark := range remarks {
@@ -45,33 +41,37 @@ func Text(o outcome.Outcome, notes []string) (string, []string) {
 	return text, remarks
 }
 
+func isBlank(r rune) bool { return unicode.In(r, unicode.White_Space, unicode.Cf) }
+
 // WithOutput puts what a shell printed after the reason why its command did not start.
 func WithOutput(o outcome.Outcome, reason string) string {
 	stdout, stderr := showStreams(o, len(reason))
-	if printed := stdout.text + stderr.text; printed != "" {
+	if printed := string(stdout.text) + string(stderr.text); printed != "" {
 		return reason + " It printed:\n" + printed
 	}
 	return reason
 }
 
-// showStreams shows both streams. Those of a digest share what notesSize leaves of digestLimit.
+// showStreams shows both streams. If either is cut, they share what notesSize leaves of the text.
 func showStreams(o outcome.Outcome, notesSize int) (stdout, stderr *view) {
-	w := wordsFor(o.PowerShell)
-	stdout, stderr = &view{name: "stdout", stream: o.Stdout, words: w}, &view{name: "stderr", stream: o.Stderr, words: w}
-	if !o.NeedsDigest() {
-		stdout.show(noLimit)
-		stderr.show(noLimit)
+	stdout = &view{name: "stdout", stream: o.Stdout, powerShell: o.PowerShell, failed: o.Failed()}
+	stderr = &view{name: "stderr", stream: o.Stderr, powerShell: o.PowerShell, failed: o.Failed()}
+	if !o.IsCut() {
+		fold := o.NeedsDigest() && utf8.RuneCountInString(Clean(o.Stdout.Head))+utf8.RuneCountInString(Clean(o.Stderr.Head)) > outcome.MaxText
+		stdout.show(noLimit, fold)
+		stderr.show(noLimit, fold)
 		return stdout, stderr
 	}
-	const headings = 120 // "[stderr]" and the note on carriage returns
-	room := max(digestLimit-max(notesRoom, notesSize+headings), 2*(outcome.ShownWhole+remarksRoom))
-	// The smaller stream goes first, so that the larger gets all that it leaves.
+	const heading = len("\n[stderr]\n\n")
+	room := max(outcome.MaxText-max(notesRoom, notesSize+heading), 2*(outcome.ShownWhole+remarksRoom))
+	// The smaller stream goes first, so that the larger gets all that it leaves, and then gets back what is still free.
 	small, large := stdout, stderr
 	if small.stream.Bytes > large.stream.Bytes {
 		small, large = large, small
 	}
-	small.show(room / 2)
-	large.show(room - utf8.RuneCountInString(small.text))
+	small.show(room/2, false)
+	large.show(room-utf8.RuneCount(small.text), false)
+	small.show(room-utf8.RuneCount(large.text), false)
 	return stdout, stderr
 }
 

@@ -1,6 +1,7 @@
 package output
 
 import (
+	"bytes"
 	"slices"
 
 	"shellhelper/internal/digest"
@@ -16,21 +17,20 @@ type buffer struct {
 	// These are nil until the output is over the limit.
 	spill  *spill
 	digest *digest.Writer
+	saved  int64 // the lines that are whole in spill
 }
 
 func (b *buffer) write(p []byte) {
 	if b.spill == nil && b.total+int64(len(p)) > int64(b.limit) {
 		b.spill, b.digest = b.store.newSpill(), digest.New(b.limit)
-		b.spill.write(b.data)
-		b.digest.Add(b.data)
+		b.save(b.data)
 	}
 	b.total += int64(len(p))
 	if b.spill == nil {
 		b.data = append(b.data, p...)
 		return
 	}
-	b.spill.write(p)
-	b.digest.Add(p)
+	b.save(p)
 	head := b.limit / 2
 	tail := b.limit - head
 	missing := max(0, head-len(b.data))
@@ -44,6 +44,15 @@ func (b *buffer) write(p []byte) {
 	b.data = append(b.data, p...)
 }
 
+// save hands p to the digest and the spill, which may take only a part of it, or none.
+func (b *buffer) save(p []byte) {
+	b.digest.Add(p)
+	room, before := b.spill.room, b.spill.lastWrite
+	if b.spill.write(p); b.spill.lastWrite != before {
+		b.saved += int64(bytes.Count(p[:min(int64(len(p)), room)], []byte("\n")))
+	}
+}
+
 // take returns what is kept, and the unfinished spill if the output was cut. It empties the buffer.
 func (b *buffer) take() (outcome.Stream, *spill) {
 	kept := outcome.Stream{Bytes: b.total}
@@ -55,7 +64,8 @@ func (b *buffer) take() (outcome.Stream, *spill) {
 	kept.Head, kept.Tail = string(head), string(tail)
 	kept.Dropped = b.total - int64(len(head)+len(tail))
 	if b.digest != nil {
-		kept.Digest = b.digest.Finish(kept.Tail)
+		kept.Digest = b.digest.Finish(b.data[len(b.data)-(b.limit-b.limit/2):])
+		kept.Digest.Saved = b.saved
 	}
 	sp := b.spill
 	*b = buffer{limit: b.limit, store: b.store}
