@@ -226,7 +226,7 @@ Feature: Background jobs
     And the file "printed" appears
     And the model reads the job
     Then the result has `{"stdout_bytes": 536870912, "dropped_bytes": 536838144}`
-    And the text says `536838144 of 536870912 bytes of stdout are left out`
+    And the text says `stdout is binary, so its 536870912 bytes are not shown in full`
     And the check `test $(cat $TMPDIR/*/* | wc -c) = 100000` passes
     And the helper and its keepers have stayed under 40 MiB
 

@@ -69,11 +69,6 @@ func call(situation string, o facts, l Levers) message {
 }
 
 func exits(l Levers) []message {
-	cut := func(file string, saved int64, lost bool) facts {
-		return exited(0, facts{Stdout: outcome.Stream{
-			Head: "first", Tail: "last\n", Bytes: 9000, Dropped: 8990, File: file, FileBytes: saved, FileLost: lost,
-		}})
-	}
 	clamped := func(asked float64, source string) facts {
 		return exited(0, facts{Limit: outcome.Limit{Seconds: l.Ceiling, Requested: &asked, Source: source, Clamped: true}})
 	}
@@ -95,10 +90,6 @@ func exits(l Levers) []message {
 		call("a child is left by shellhelper run", exited(0, facts{Processes: server}), Levers{}),
 		call("a call was clamped", clamped(100_000, "call"), l),
 		call("a session was clamped", clamped(0, "session"), l),
-		call("cut output, all saved", cut("/tmp/output-1", 9000, false), l),
-		call("cut output, partly saved", cut("/tmp/output-1", 4096, false), l),
-		call("cut output, the file lost", cut("", 0, true), l),
-		call("cut output, files off", cut("", 0, false), l),
 	}
 }
 

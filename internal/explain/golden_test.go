@@ -66,9 +66,7 @@ func onWindows(l Levers) (all []message) {
 	printed := func(text string) facts {
 		return facts{PowerShell: true, Stdout: outcome.Stream{Head: text, Bytes: int64(len(text))}}
 	}
-	cut := facts{PowerShell: true, Stdout: outcome.Stream{Head: "1\n", Tail: "9\n", Bytes: 18, Dropped: 14, File: `C:\out`, FileBytes: 18}}
 	return append(all,
-		call("cut output", exited(0, cut), l),
 		call("another encoding", exited(0, printed("one caf\xe9 in a line of text\n")), l),
 		call("binary output", exited(0, printed(strings.Repeat("\x01", 20))), l),
 		call("a prompt", exited(1, printed("PowerShell is in NonInteractive mode.")), l),

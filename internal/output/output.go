@@ -113,6 +113,9 @@ func (out *Output) AddTo(o outcome.Outcome) outcome.Outcome {
 	if o.NeedsDigest() {
 		// Both streams share one short text, so a stream that dropped nothing may be cut there too.
 		o.Stdout, o.Stderr = out.stdout.WithCopy(o.Stdout), out.stderr.WithCopy(o.Stderr)
+		if o.Display != nil {
+			o.Display.Stream = out.stdout.WithCopy(o.Display.Stream)
+		}
 	}
 	return o
 }
