@@ -17,6 +17,19 @@ Feature: Ordinary work in the sandbox
       When the model runs `python3 sort.py; test -w /var/tmp && ! mktemp -qp /var/tmp && ! mktemp -qp /tmp`
       Then the result has `{"exit_code": 0, "stdout": "5000\n"}`
 
+    Scenario: A file can be renamed or linked into the workspace from the caches and our temporary folder
+      Given a workspace sandbox
+      And the helper is started with `env TMPDIR=$HOME/other`
+      When the model runs `mkdir -p $UV_CACHE_DIR && ln $(mktemp) a && ln $(mktemp -p $UV_CACHE_DIR) b`
+      Then the result has `{"exit_code": 0}`
+
+    Scenario: From the folder that other programs' sockets are in it cannot, and the note says what works
+      Given a workspace sandbox
+      When the model runs `python3 -c 'import os, tempfile; os.rename(tempfile.mkstemp()[1], "a")'`
+      Then the text says `does not allow renaming or linking a file out of "…/tmp". Copy it, or use mv`
+      When the model runs `mv $(mktemp) a`
+      Then the result has `{"exit_code": 0}`
+
     @needs-javac
     Scenario: Java makes a temporary file where /tmp is not writable
       Given a workspace sandbox
@@ -97,6 +110,12 @@ Feature: Ordinary work in the sandbox
         | a subfolder             | app/sub     | .git             |
         | a submodule             | app/lib     | .git/modules/lib |
         | a submodule's subfolder | app/lib/sub | .git/modules/lib |
+
+    Scenario: A change to a submodule's hooks is told wherever it is made from
+      Given the operator has run `git init -q . && mkdir -p .git/modules/libs && git init -q --bare .git/modules/libs/a`
+      And a workspace sandbox
+      When the model runs `touch .git/modules/libs/a/hooks/pre-commit`
+      Then the text says `This changed "{{work}}/.git/modules/libs/a/hooks/pre-commit"`
 
     Scenario: A repository of the whole home folder is not the project's
       Given the operator has run `git init -q ~`

@@ -87,8 +87,14 @@ func (w *Witness) judgeLine(line string, folders []string) outcome.Denial {
 			return outcome.Denial{Kind: outcome.OutsideProcess}
 		}
 	}
-	if strings.Contains(line, "not permitted") { // Landlock refuses no file with that error.
+	if strings.Contains(line, "not permitted") && !strings.Contains(line, "cross-device") { // Landlock refuses no file with that error.
 		return outcome.Denial{}
+	}
+	if from := p.path.FindStringSubmatch(line); from != nil && w.sandbox.level >= 9 && strings.Contains(line, "cross-device") {
+		source := strings.Join(from[1:], "")
+		if dir := holder(w.layout.folders, source); dir != "" && !w.layout.allows(source, toConnect) {
+			return outcome.Denial{Kind: outcome.SharedFolder, Path: dir}
+		}
 	}
 	verdict := outcome.Denial{Kind: outcome.Unclear}
 	// The last path in a line is most often the one that was refused, and a source stands before it.

@@ -24,8 +24,8 @@ func (s *Sandbox) Environment(env map[string]string) map[string]string {
 	add := func(name string, words ...string) {
 		confined[name] = strings.TrimSpace(confined[name] + " " + strings.Join(words, " "))
 	}
-	// It is always set, since without it SQLite would choose /var/tmp.
-	if confined["TMPDIR"] = cmp.Or(env["TMPDIR"], "/tmp"); !l.mayWrite(resolve(confined["TMPDIR"])) {
+	// With none, SQLite would choose /var/tmp, and others /tmp, from which no file can be renamed into the workspace.
+	if env["TMPDIR"] == "" || !l.mayWrite(resolve(env["TMPDIR"])) {
 		confined["TMPDIR"] = s.tempDir()
 	}
 	if !l.mayWrite(resolve("/tmp")) { // Java ignores TMPDIR. It prints a line about this variable, so it gets it only where it must.

@@ -82,6 +82,11 @@ func (s *Sandbox) GitState(folders []string) GitState {
 			repositories = append(repositories, cmp.Or(repositoryAt(dir), dir+"/.git"))
 		}
 	}
+	for _, repository := range slices.Compact(slices.Sorted(slices.Values(repositories))) { // Those of submodules lie inside.
+		for _, config := range glob(repository, []string{"modules/*/config", "modules/*/*/config"}) {
+			repositories = append(repositories, filepath.Join(repository, filepath.Dir(config)))
+		}
+	}
 	state := GitState{}
 	for _, repository := range slices.Compact(slices.Sorted(slices.Values(repositories))) {
 		if info, err := os.Stat(repository); err != nil || !info.IsDir() {

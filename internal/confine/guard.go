@@ -27,7 +27,7 @@ type guard struct {
 type Witness struct {
 	sandbox *Sandbox
 	layout  *layout
-	refusal atomic.Pointer[outcome.Denial] // the first that has not been told
+	refusal atomic.Pointer[outcome.Denial] // the latest, until it has been told
 }
 
 // Watch returns the witness of the command that a keeper is about to start.
@@ -50,7 +50,7 @@ func (g *guard) tell(keeper int, refusal outcome.Denial) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if w := g.witnesses[keeper]; w != nil {
-		w.refusal.CompareAndSwap(nil, &refusal)
+		w.refusal.Store(&refusal)
 	}
 }
 

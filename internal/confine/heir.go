@@ -10,7 +10,8 @@ import (
 
 // Bequeath stops answering the filter's calls. start must start a process that calls Inherit, to go on with that
 // for the jobs that outlive the helper. The files also keep their caches from being trimmed, and their rules alive.
-func (s *Sandbox) Bequeath(start func(argument string, files []uintptr) (started bool)) {
+func (s *Sandbox) Bequeath(start func(argument string, files []uintptr)) {
+	s.bequeathed = true
 	listeners := s.guard.stop()
 	text, _ := json.Marshal(estate{Listeners: len(listeners), Folders: s.layout.Load().folders, Network: s.policy.Network, Private: s.policy.Private})
 	s.WithRules(func(r Rules) {
@@ -20,12 +21,14 @@ func (s *Sandbox) Bequeath(start func(argument string, files []uintptr) (started
 				fds = append(fds, file.Fd())
 			}
 		}
-		s.hasHeir = len(listeners) > 0 && start(string(text), fds)
+		if len(listeners) > 0 { // With none, nothing shows when the jobs end, and the folder Private must stay.
+			start(string(text), fds)
+		}
 	})
 }
 
-// HasHeir reports whether another process will remove the folder Private. It is false for nil.
-func (s *Sandbox) HasHeir() bool { return s != nil && s.hasHeir }
+// HasHeir reports whether jobs go on that need the folder Private. It is false for nil.
+func (s *Sandbox) HasHeir() bool { return s != nil && s.bequeathed }
 
 type estate struct {
 	Listeners        int

@@ -68,8 +68,10 @@ func (s *Sandbox) survey() (*layout, *stamps) {
 	if !isPrivileged() {
 		l.allow("/proc", toWrite)
 	}
-	for _, dir := range slices.Concat(p.Writable, p.Reachable) {
-		if !isTemporary(dir) { // ssh-agent and tmux, for two, keep their sockets there.
+	// ssh-agent and tmux, for two, keep their sockets in the shared folders. No file can be renamed
+	// or linked from those into the others, since Landlock lets no file gain a right by moving.
+	for _, dir := range slices.Concat(l.folders, p.Reachable) {
+		if !isTemporary(dir) && dir != resolve(sharedMemory) {
 			seen.add(dir, false)
 			l.allow(dir, toConnect)
 		}
@@ -107,6 +109,7 @@ func (l *layout) allowReading(path string, seen *stamps) {
 func (l *layout) children(dir string, seen *stamps) (paths []string) {
 	seen.add(dir, true)
 	entries, err := os.ReadDir(dir)
+	seen.unsettled = seen.unsettled || err != nil && !isLasting(err)
 	for _, entry := range entries {
 		if entry.Type() != fs.ModeDevice {
 			paths = append(paths, filepath.Join(dir, entry.Name()))

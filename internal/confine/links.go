@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 )
 
 // A loan is a part of one of the user's own caches that a tool finds in the project's, through links.
@@ -35,9 +36,12 @@ func loans() []loan {
 
 func gradleHome() string { return cmp.Or(os.Getenv("GRADLE_USER_HOME"), os.Getenv("HOME")+"/.gradle") }
 
+// linkTime bounds how long a command waits for links. The rest are made before the next.
+const linkTime = 700 * time.Millisecond
+
 // linkOwnCaches makes the links of each loan in dir, and removes those that no longer apply. It returns what they depend on.
 func linkOwnCaches(dir string, offline bool) *stamps {
-	seen := &stamps{}
+	seen, began := &stamps{}, time.Now()
 	seen.add(dir, false)
 	root, err := os.OpenRoot(dir) // Commands can put links of their own there, which must not lead us out.
 	if err != nil {
@@ -62,6 +66,10 @@ func linkOwnCaches(dir string, offline bool) *stamps {
 			}
 		}
 		for _, name := range wanted {
+			if time.Since(began) > linkTime {
+				seen.unsettled = true
+				break
+			}
 			if _, made := slices.BinarySearch(there, name); !made {
 				_ = root.MkdirAll(filepath.Dir(filepath.Join(l.ours, name)), 0o700)
 				_ = root.Symlink(filepath.Join(l.theirs, name), filepath.Join(l.ours, name))

@@ -1,10 +1,12 @@
 package confine
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -42,10 +44,15 @@ func Holds(dir, path string) bool { return isUnder(resolve(path), resolve(dir)) 
 // isTemporary reports whether dir is where all of the user's programs keep temporary files and sockets.
 func isTemporary(dir string) bool { return dir == resolve("/tmp") || dir == resolve(os.TempDir()) }
 
+// isLasting reports whether an error comes from the files as they are, and not from a shortage that may pass.
+func isLasting(err error) bool {
+	return os.IsNotExist(err) || os.IsPermission(err) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP)
+}
+
 // stamps remember how some paths stood, so that a change shows at the cost of one call for each.
 type stamps struct {
 	all []stamp
-	// unsettled says that a folder had only just changed, so that its next change could leave its time as it is.
+	// unsettled calls for another look. A folder may have only just changed, so that its next change could leave its time as it is.
 	unsettled bool
 }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"unsafe"
@@ -73,7 +72,7 @@ func makeRules(grants map[string]grant, level int) (rules Rules, err error) {
 		// A command may have put a link on the way since the path was looked at.
 		fd, err := unix.Openat2(unix.AT_FDCWD, path, &unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS})
 		if err != nil {
-			if !slices.Contains([]error{unix.ENOENT, unix.ENOTDIR, unix.ELOOP, unix.EACCES}, err) && g.use&toWrite != 0 {
+			if !isLasting(err) && g.use&toWrite != 0 || errors.Is(err, unix.EMFILE) {
 				files.err = fmt.Errorf("%s: %w", path, err)
 			}
 			continue

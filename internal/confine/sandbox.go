@@ -34,10 +34,10 @@ type Policy struct {
 // A Sandbox keeps the kernel's rules in step with the files that a policy names.
 type Sandbox struct {
 	// policy has the links in its writable folders followed once and for all, so that no later change of a link widens it.
-	policy  Policy
-	level   int // the kernel's version of Landlock
-	guard   guard
-	hasHeir bool
+	policy     Policy
+	level      int // the kernel's version of Landlock
+	guard      guard
+	bequeathed bool
 
 	refreshing sync.Mutex // guards the next two
 	caches     *caches

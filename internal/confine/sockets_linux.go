@@ -83,6 +83,7 @@ func (s *Sandbox) checkAddress(r request) error {
 }
 
 // optionalSockets are tried by the C library and the like on behalf of any program, which does as well without them.
+// So is the bus of the user's desktop.
 var optionalSockets = []string{"/run/systemd", "/run/nscd", "/run/dbus", "/dev/log", "/var/lib/sss", "/run/avahi-daemon"}
 
 // noteSocket tells the caller's witness of a connection that Landlock is about to refuse.
@@ -96,7 +97,7 @@ func (s *Sandbox) noteSocket(r request, name string) {
 		return
 	}
 	path, info := r.locate(unix.AT_FDCWD, name, true)
-	if info.Mode&unix.S_IFMT == unix.S_IFSOCK && path != "" && holder(optionalSockets, path) == "" && s.refusesSocket(s.layout.Load(), path) {
+	if info.Mode&unix.S_IFMT == unix.S_IFSOCK && path != "" && holder(optionalSockets, path) == "" && filepath.Base(path) != "bus" && s.refusesSocket(s.layout.Load(), path) {
 		s.guard.tell(childAbove(int(r.pid)), outcome.Denial{Kind: outcome.OutsideSocket, Path: path})
 	}
 }

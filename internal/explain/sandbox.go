@@ -14,15 +14,16 @@ func confinement(o outcome.Outcome, l Levers) (notes []string) {
 			". Git will act on that outside the sandbox too, so tell the user.")
 	}
 	d := o.Denial
-	if d.Kind == 0 {
+	switch d.Kind { // These call for no help from the user.
+	case 0:
 		return notes
-	}
-	if d.Kind == outcome.Unclear {
+	case outcome.Unclear:
 		return append(notes, "In case it is the cause: commands run in a sandbox, which hides credentials and lets them write only under "+
 			paths(l.Writable, " and ")+". Temporary files go in $TMPDIR.")
-	}
-	if d.Kind == outcome.LatePath {
+	case outcome.LatePath:
 		return append(notes, "The sandbox does not allow using "+path(d.Path)+", which was made or replaced after this command started. A new command can use it.")
+	case outcome.SharedFolder:
+		return append(notes, "The sandbox does not allow renaming or linking a file out of "+path(d.Path)+". Copy it, or use mv.")
 	}
 	note := "The sandbox " + map[outcome.DenialKind]string{
 		outcome.ReadOnlyPath:   "does not allow writing to " + path(d.Path) + ". Write under " + paths(l.Writable, " or ") + ".",

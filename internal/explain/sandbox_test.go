@@ -15,6 +15,7 @@ func denials(l Levers) (all []message) {
 	}{
 		{"the sandbox denied a change of mode", outcome.FixedMode},
 		{"a file is newer than the command", outcome.LatePath},
+		{"the sandbox denied a rename", outcome.SharedFolder},
 		{"the sandbox may explain a failure", outcome.Unclear},
 	} {
 		all = append(all, call(d.situation, exited(1, facts{Denial: outcome.Denial{Kind: d.kind, Path: "/home/me/x"}}), l))

@@ -13,8 +13,9 @@ type DenialKind int
 const (
 	ReadOnlyPath DenialKind = iota + 1
 	HiddenPath
-	LatePath  // made or replaced from outside, after the command had started
-	FixedMode // of a file outside the writable folders, or its owner
+	LatePath     // made or replaced from outside, after the command had started
+	FixedMode    // of a file outside the writable folders, or its owner
+	SharedFolder // from which a file cannot be renamed or linked into another
 	OutsideSocket
 	OutsideProcess
 	OnlyLoopback

@@ -170,7 +170,7 @@ func isLiveChild(pid int) bool {
 func (p *Pool) leaveHeir() {
 	null, _ := os.Open(os.DevNull)
 	defer null.Close()
-	p.options.Sandbox.Bequeath(func(argument string, files []uintptr) bool {
-		return p.fork(&handle{reaped: make(chan struct{})}, keeper.SpawnerArgv(keeper.AsHeir+argument), append([]uintptr{null.Fd()}, files...)...) == nil
+	p.options.Sandbox.Bequeath(func(argument string, files []uintptr) {
+		_ = p.fork(&handle{reaped: make(chan struct{})}, keeper.SpawnerArgv(keeper.AsHeir+argument), append([]uintptr{null.Fd()}, files...)...)
 	})
 }
