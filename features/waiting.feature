@@ -73,3 +73,12 @@ Feature: Fewer turns for jobs
     When the model reads the job
     Then the result has `{"cause": "running", "exit_code": 0, "verdict": "prompt"}`
     And the text says `Its shell has ended with exit code 0…is waiting for input`
+
+  Scenario: A wait with no job passes over an end that has been told, while another job runs
+    Given the model runs `cat gate; exit 4` in the background
+    And the gate is opened
+    And the model runs `true` until the text says `ended with exit code 4`
+    And the model runs `until test -e go; do sleep 0.05; done; echo new` in the background
+    When the model starts a call of shell_job with `{"action": "wait"}`
+    And the operator has run `touch go`
+    Then the result has `{"job": "{{job}}", "exit_code": 0, "stdout": "new\n"}`

@@ -88,7 +88,7 @@ func atTimeout(o Options) string {
 	case o.TimeoutsMakeJobs:
 		return "At its timeout it goes on as a job."
 	case o.ExtendsWork:
-		return "A timeout that you set stops it. Without one, long work goes on as a job."
+		return "A timeout that you set stops it. Without one, what is still at work goes on as a job."
 	}
 	return "At its timeout it is stopped."
 }

@@ -74,7 +74,11 @@ func (c *call) await(ctx context.Context, job *run.Run, a run.Answer) run.Event 
 func (c *call) awaitAnyJob(ctx context.Context, limit outcome.Limit, notes []string) Reply {
 	a, w := c.planWait(nil, limit)
 	w.notes = append(w.notes, notes...)
-	jobs := c.session.Jobs.Unread()
+	// A model would take an end that it has already heard of for that of the job which it waits for.
+	jobs := c.session.Jobs.Unread(!c.Controls.ForProgram)
+	if len(jobs) == 0 {
+		jobs = c.session.Jobs.Unread(false)
+	}
 	if i := slices.IndexFunc(jobs, (*run.Run).Ended); i >= 0 {
 		return c.reportJob(ctx, jobs[i], w)
 	}

@@ -64,18 +64,21 @@ const hungStart = 2
 // keepState hands a persistent session what its shell changed. It speaks only of a change that is
 // dropped, may be dropped, or applies late.
 func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
-	state, plan := c.session.State, r.Plan
+	state, plan, reported := c.session.State, r.Plan, r.Report().State
+	if !o.ShellExited() { // It may have exited since, which a later reply will tell.
+		reported = nil
+	}
 	switch {
 	case plan.Script.Keep == script.KeepNothing:
 		return nil
 	case o.NotReached && !o.Late && o.Duration >= hungStart && state.RollBack():
 		return []string{explain.RolledBack}
-	case r.Report().State == nil && !o.PowerShell && plan.Script.Restore.Reach(plan.Command) == script.ReachesNothing:
+	case reported == nil && !o.PowerShell && plan.Script.Restore.Reach(plan.Command) == script.ReachesNothing:
 		return nil
-	case r.Report().State == nil:
+	case reported == nil:
 		return []string{explain.StateNotKept(o, state.Place().Dir)}
 	}
-	change := session.ChangeBy(plan, r.Report().State)
+	change := session.ChangeBy(plan, reported)
 	matters := change.Matters(state.Place())
 	switch applied := !o.Stopped() && state.Apply(plan.Number, change); {
 	case applied && matters && o.Late:

@@ -52,7 +52,7 @@ func TooLargeToExport(names []string) []string {
 }
 
 // RolledBack says that a persistent session gave up a state in which its shell could not start.
-const RolledBack = "The session's last change of variables kept its shell from starting, so that change has been rolled back. " +
+const RolledBack = "The session's last change of variables kept its shell from starting, as too large ones do. All of that change but its folder has been rolled back. " +
 	"Send the command again."
 
 // NotStartedRolledBack is RolledBack for a call that has no other note.

@@ -66,7 +66,7 @@ func (t *Table) List() []outcome.Outcome {
 	list := make([]outcome.Outcome, len(t.entries))
 	for i, j := range t.entries {
 		list[i] = j.run.Snapshot()
-		list[i].Command, list[i].Read = audit.Shorten(list[i].Command, maxCommand), j.end == read
+		list[i].Command, list[i].Read = audit.Shorten(list[i].Command, maxCommand), j.end == read || j.end == announced && !j.run.Output.HasUnread()
 		if list[i].Cause != outcome.Running {
 			j.end = max(j.end, announced)
 		}
@@ -100,11 +100,12 @@ func (t *Table) News() (ended []outcome.Outcome, forgotten int) {
 }
 
 // Unread returns the jobs that are running, or whose last output the model has not had, oldest first.
-func (t *Table) Unread() (jobs []*run.Run) {
+// With onlyNews, it leaves out those whose end has been announced.
+func (t *Table) Unread(onlyNews bool) (jobs []*run.Run) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for _, j := range t.entries {
-		if j.end != read {
+		if j.end == unannounced || j.end == announced && !onlyNews {
 			jobs = append(jobs, j.run)
 		}
 	}

@@ -55,7 +55,7 @@ func (r *Run) readShellEnd(shell script.Shell) func() shellEnd {
 
 // Report returns what the shell said after its command. It is zero while the shell runs.
 func (r *Run) Report() script.Report {
-	if !isClosed(r.tree.Exited) {
+	if s := r.tree.Status(); s.ExitCode == nil && s.Signal == "" { // The status is set before any channel tells of the exit.
 		return script.Report{}
 	}
 	return r.shellEnd().Report
@@ -87,6 +87,9 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 		o.BudgetLeft = time.Until(end).Seconds()
 	}
 	if cause == outcome.Running {
+		if !status.LeftChildren { // A run that is just ending has no status yet, since that would say that children go on.
+			o.ExitCode, o.Signal = nil, ""
+		}
 		return o
 	}
 	shell := r.shellEnd()

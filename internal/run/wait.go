@@ -98,7 +98,10 @@ func (r *Run) Attend(ctx context.Context, newJob func() string) (o outcome.Outco
 	event = r.Wait(ctx, p.Answer)
 	var left []outcome.Process
 	var diagnosis outcome.Diagnosis
-	if event != Ended && event != Exited && event != Cancelled {
+	switch event {
+	case Matched: // What matched may be the last words of a command that is about to end.
+		left, diagnosis = r.Watcher.Linger()
+	case Outlived, Stalled, Late:
 		left, diagnosis = r.Watcher.Examine()
 	}
 	if event != Ended && p.Answer.Exit && isClosed(r.tree.Exited) { // It wins over whatever came at the same moment.
