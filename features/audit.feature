@@ -90,7 +90,7 @@ Feature: The audit log
 
   Scenario: Complaints that nobody reads hold up no call or exit
     Given the helper is started as `mkfifo unread; exec shellhelper serve 2<>unread`
-    And the settings `--audit-log /dev/full`
+    And the settings `--audit-log /dev/full --audit-failure continue`
     When the model starts `` 1500 times
     Then 1500 calls are answered with `{"argument": "command"}`
     When the model runs `echo hi`

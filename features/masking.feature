@@ -1,4 +1,4 @@
-Feature: Masking secrets, and the record
+Feature: Masking the variables that the operator lists, and the record
 
   Background:
     Given the helper is started with `env DEMO_TOKEN=made-up-12345 SHORT_TOKEN=true OPENAI_API_KEY=sk-made-up`
@@ -34,10 +34,9 @@ Feature: Masking secrets, and the record
 
   Scenario: A value that colours had broken up is not whole in the text
     When the model runs `echo $DEMO_TOKEN | grep --color=always up`
-    Then the result has `{"text": "[redacted $DEMO_TOKEN]\n"}`
+    Then the result has `{"text": "[redacted $DEMO_TOKEN]\n…"}`
 
   Scenario: A value is masked on a screen where an editor wraps it or the cursor stands in it
-    Given the settings `--terminal xterm`
     When the model calls shell with `{"command": "tput smcup; printf '%s\\033[2;1H%s\\033[2;3H' ${DEMO_TOKEN:0:6} ${DEMO_TOKEN:6}; read", "tty": true, "until": "345"}`
     Then the text says `[redacted $DEMO_TOKEN]`
     And the text does not say `345`
@@ -70,8 +69,7 @@ Feature: Masking secrets, and the record
     When the model runs `echo made-up-12345; sleep 100`
     Then the check `grep -rq redacted ~/.cache && ! grep -r made-up ~/.cache` passes
 
-  Scenario: With audit_failure = "refuse", nothing runs unlogged
-    Given the settings `--audit-failure refuse`
+  Scenario: Nothing runs unlogged
     When the model runs `cat >typed` in the background
     And the operator has run `ln -sf /dev/full ~/audit`
     And the model writes `hi\n` to the job

@@ -28,7 +28,7 @@ Feature: Output that fits a model
   Scenario: Output is cut between characters
     Given the settings `--max-output 8`
     When the model runs `printf 一二三四五 >&2`
-    Then the result has `{"stderr": "一五", "stderr_bytes": 15, "dropped_bytes": 9, "stderr_file": "…"}`
+    Then the result has `{"stderr": "一\n[… 9 bytes cut …]\n五", "stderr_bytes": 15, "dropped_bytes": 9, "stderr_file": "…"}`
 
   Scenario: The operator can turn the file off
     Given the settings `--max-spill 0`

@@ -51,6 +51,20 @@ Feature: Secrets stay out of our own words
       """
     And the check `grep -q write transcripts/* && ! grep -r made-up transcripts audit.jsonl` passes
 
+  Scenario Outline: A passphrase is recorded by its length at any prompt for one: <reader>
+    Given the model runs `<reader>` in the background on a terminal
+    And the model waits for the job to print `<prompt>`
+    When the model writes `made-up-4\n` to the job
+    Then the file "audit.jsonl" has these lines, in order:
+      """
+      {"event": "job_input", "input_bytes": 10, "input": null}
+      """
+
+    Examples:
+      | reader                                            | prompt  |
+      | read -s -e -p Word word                           | Word    |
+      | stty raw -echo; printf 'Your token: '; head -c 10 | token:  |
+
   Scenario: A passphrase in a call with a bad argument is not recorded
     When the model calls shell_job with `{"action": "write", "job": "job-1", "input": "made-up-4\n", "until": "("}`
     Then the call is refused

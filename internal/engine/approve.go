@@ -29,6 +29,14 @@ type Approver func(ctx context.Context, q Question) (approved bool, reason strin
 // authorize returns a reply if plan must not run. An escalated plan's folder loses its links, so
 // that the approver sees where the command will really run.
 func (c *call) authorize(ctx context.Context, plan *run.Plan) *Reply {
+	if refusal := c.refuseMasks("command", plan.Command); refusal != nil { // It ends in its args.
+		return refusal
+	}
+	if input := c.Controls.Input; input != nil {
+		if refusal := c.refuseMasks("input", *input); refusal != nil {
+			return refusal
+		}
+	}
 	if plan.Escalate == "" {
 		return c.ask(ctx, *plan, nil, plan.End.Limit)
 	}
@@ -59,11 +67,15 @@ func (c *call) authorizeWrite(ctx context.Context, job *run.Run, input string, l
 	if !job.Plan.Background && !job.Plan.TTY || job.Ended() { // The write will be refused.
 		return nil
 	}
+	if refusal := c.refuseMasks("input", input); refusal != nil {
+		return refusal
+	}
 	if refusal := c.ask(ctx, job.Plan, &input, limit); refusal != nil {
 		return refusal
 	}
 	var err error
-	if mode := job.Input.Mode(); mode.Secret || mode.Closed { // The terminal of a job that has ended no longer says.
+	// The terminal of a job that has ended cannot say, and neither can one that a program echoes on by itself.
+	if mode := job.Input.Mode(); mode.Secret || mode.Closed || job.Output.AsksForSecret() {
 		err = c.log.HiddenJobInput(job.Plan.Number, job.Job(), len(input))
 	} else {
 		c.action = strings.TrimSpace(c.action + " " + input)

@@ -83,7 +83,7 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 			reply = Reply{Failure: Bug, Text: explain.Bug(reason)}
 		}
 	}()
-	c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
+	c.maskVariables()
 	if c.Tool == schema.ShellJob {
 		return c.shellJob(ctx)
 	}
@@ -93,7 +93,7 @@ func (c *call) answer(ctx context.Context) (reply Reply) {
 // leave gives up the call's turn. If the session has ended, it adds the handover to the reply.
 func (c *call) leave(reply *Reply) {
 	if reply.Result == nil {
-		reply.Text = c.secrets.Mask(reply.Text)
+		reply.Text = c.maskError(reply.Text)
 	}
 	cause := map[Failure]string{Refused: "refused", Bug: string(outcome.Crashed)}[reply.Failure]
 	if reply.Result != nil {

@@ -52,10 +52,6 @@ func (k Controls) check(tool string, parsed validate.ShellCall) *validate.Refusa
 
 // applyTo changes a plan that was made without the controls.
 func (k Controls) applyTo(plan *run.Plan, pending Source) {
-	plan.Output.Masking.KeepRaw = k.Raw
-	if k.MaxOutput != nil {
-		plan.Output.Limit = *k.MaxOutput
-	}
 	if k.MergeStreams != nil {
 		plan.Merge = *k.MergeStreams
 	}

@@ -52,6 +52,7 @@ type Engine struct {
 	pool            *tree.Pool
 	runner          *run.Runner
 	sessions        *session.Table
+	secretRules     *secret.Rules // nil if nothing is masked
 	inherited       secret.Set    // what redact finds in the helper's own variables, withheld ones too
 	unconfined      session.Place // what an escalated command starts with
 	withheld        []string
@@ -75,10 +76,11 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 		}
 	}
 	options := Options(settings)
+	rules := secret.NewRules(settings.Redact, settings.Listed("redact"))
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(options),
 		scratch: scratch.New(), sessions: session.NewTable(settings, log),
-		withheld: settings.Withheld(os.Environ()), inherited: secret.Find(settings.Redact, os.Environ()),
+		withheld: settings.Withheld(os.Environ()), secretRules: rules, inherited: rules.Find(os.Environ()),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
 			MaxConcurrent: settings.MaxConcurrent, Escalate: options.Escalate,

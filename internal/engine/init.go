@@ -30,7 +30,7 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 	}
 	plan := run.Plan{
 		ShellCall: validate.ShellCall{Command: script.Language(Options(settings).Language).Source(settings.InitScript)}, Number: e.commands.Add(1),
-		Dir: from.Dir, Env: from.Environ(from.Dir, nil), Script: script.Options{Keep: script.KeepAll},
+		Dir: from.Dir, Env: from.Environ(from.Dir), Script: script.Options{Keep: script.KeepAll},
 		Answer: run.Answer{Exit: true}, Watch: watch.Options{StallTime: settings.StallTime},
 		End:    run.End{Limit: outcome.Limit{Seconds: initTime, Source: "default"}, JobLimit: settings.JobLimit(nil), Lifetime: owner.Lifetime},
 		Output: output.Options{Limit: 2000, Masking: output.Masking{Secrets: e.inherited}},
@@ -61,7 +61,7 @@ func (e *Engine) sourceInitScript(ctx context.Context, from session.Place, owner
 	}
 	place := from.After(session.ChangeBy(plan, state))
 	// A file that is written for a person may set a pager, an editor or a provider's key.
-	allowed := settings.Environment(place.Environ(place.Dir, nil))
+	allowed := settings.Environment(place.Environ(place.Dir))
 	maps.DeleteFunc(place.Defined, func(item script.Item, def script.Definition) bool {
 		value, is := allowed[item.Name]
 		return item.Kind == script.Variable && (is && value != def.Value || !is && def.Exported && def.IsText)

@@ -36,7 +36,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 		return c.refuse(&validate.Refusal{Argument: "job", Message: explain.UnknownJob(parsed.Job, c.session.Jobs.List(), c.engine.settings.KeepJobs)})
 	}
 	c.mask(job.Plan.Output.Masking.Secrets)
-	defer job.Output.Listen(c.Output)()
+	defer job.Output.Follow(c.Output, c.Controls.ForProgram)()
 
 	var w waited
 	switch parsed.Action {

@@ -1,20 +1,105 @@
 package engine
 
 import (
+	"strings"
+
+	"shellhelper/internal/explain"
+	"shellhelper/internal/outcome"
+	"shellhelper/internal/output"
+	"shellhelper/internal/run"
+	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
-	"shellhelper/internal/session"
+	"shellhelper/validate"
 )
 
-// secrets returns what is masked for a command that starts in place.
-func (e *Engine) secrets(place session.Place) secret.Set {
-	if len(e.settings.Redact) == 0 {
-		return nil
+// wholeOutput is how many bytes of each stream a program gets, unless max_output is named.
+const wholeOutput = 16 << 20
+
+// maskVariables keeps the secrets of the session as it stands, and of the call's own variables, out of the call.
+func (c *call) maskVariables() {
+	if rules := c.engine.secretRules; rules != nil {
+		c.mask(rules.Find(c.session.State.Place().With(c.Controls.Env).Variables()).With(c.engine.inherited))
 	}
-	return secret.Find(e.settings.Redact, place.Environ("", nil)).With(e.inherited)
 }
 
 // mask keeps more secrets out of the call's reply and its lines of the log.
 func (c *call) mask(secrets secret.Set) {
-	c.secrets = c.secrets.With(secrets)
+	c.secrets = c.secrets.With(secrets).Noting(&c.session.Masks)
 	c.log = c.session.Log.Masking(c.secrets)
+}
+
+// planOutput settles what is kept of a command's output, and what is masked in it. It follows planState.
+func (c *call) planOutput(plan *run.Plan) {
+	settings, k := c.engine.settings, c.Controls
+	if c.session.State.Persistent { // The calls ahead may have set more.
+		c.maskVariables()
+	}
+	o := output.Options{
+		Limit: settings.MaxOutput, Raw: k.Raw, ForProgram: k.ForProgram,
+		Masking: output.Masking{Secrets: c.secrets, ValuesInExact: settings.MasksForPrograms()},
+	}
+	if k.MaxOutput != nil {
+		o.Limit = *k.MaxOutput
+	}
+	switch {
+	case k.ForProgram && k.MaxOutput == nil && settings.IsDefault("max_output"):
+		o.Exact = wholeOutput
+	case k.ForProgram || k.Raw:
+		o.Exact = o.Limit
+	}
+	if plan.Output = o; plan.Script.Keep == script.KeepNothing && c.engine.secretRules.MayLoad(plan.Command) {
+		plan.Script.Keep = script.ReportOnly
+	}
+}
+
+// learnSecrets must come before r's output is taken. A secret that the command has loaded is
+// known only now that its shell has reported its variables.
+func (c *call) learnSecrets(r *run.Run) {
+	if rules := c.engine.secretRules; rules != nil {
+		if state := r.Report().State; state != nil {
+			c.mask(rules.Find(state.Variables()))
+		}
+		r.Output.Learn(c.secrets)
+	}
+}
+
+// refuseMasks returns a reply if a model has sent back a mask that it was given, in the argument of that name.
+func (c *call) refuseMasks(argument, text string) *Reply {
+	if c.Controls.ForProgram {
+		return nil
+	}
+	// A model may escape the dollar sign, or the brackets in a pattern.
+	mask := c.session.Masks.Given(strings.ReplaceAll(text, `\`, ""))
+	if mask == "" {
+		return nil
+	}
+	return new(c.refuse(&validate.Refusal{Argument: argument, Message: explain.HoldsMask(argument, mask)}))
+}
+
+// addText writes a result's text and notes, masked. The first with a mask says what one is.
+func (c *call) addText(r *Result, o outcome.Outcome, notes []string) {
+	write := func() {
+		r.Text, r.Notes = explain.Text(explain.OnScreen(o, r.CallNotes))
+		r.Text = c.secrets.MaskShown(r.Text, o.Display != nil) // Cleaning the output may have joined a secret's parts.
+	}
+	for _, note := range notes {
+		r.CallNotes = append(r.CallNotes, c.secrets.Mask(note))
+	}
+	write()
+	shown := []string{r.Text}
+	if !c.Controls.ForProgram {
+		shown = append(shown, r.Stdout, r.Stderr)
+	}
+	if r.Cause != outcome.Cancelled && c.session.Masks.Give(c.Controls.ForProgram, shown...) {
+		r.CallNotes = append(r.CallNotes, explain.WhatAMaskIs)
+		write()
+	}
+}
+
+// maskError is addText for a reply that has no result.
+func (c *call) maskError(text string) string {
+	if text = c.secrets.Mask(text); c.session.Masks.Give(c.Controls.ForProgram, text) {
+		return text + "\n" + explain.Notes([]string{explain.WhatAMaskIs})
+	}
+	return text
 }

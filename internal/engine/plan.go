@@ -8,7 +8,6 @@ import (
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
-	"shellhelper/internal/output"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
 	"shellhelper/internal/watch"
@@ -43,18 +42,15 @@ func (c *call) limit(parsed validate.ShellCall) outcome.Limit {
 
 func (c *call) plan(parsed validate.ShellCall) run.Plan {
 	settings := c.engine.settings
-	if c.session.State.Persistent { // The calls ahead may have exported more.
-		c.mask(c.engine.secrets(c.session.State.Place().With(c.Controls.Env)))
-	}
 	plan := run.Plan{
 		ShellCall: parsed, Number: c.engine.commands.Add(1), Jobs: c.levers.Jobs, Merge: settings.MergeStreams, Xterm: settings.Terminal == policy.Xterm,
 		End: run.End{Limit: c.limit(parsed), JobLimit: settings.JobLimit(nil), Lifetime: c.session.Lifetime},
 		Watch: watch.Options{
 			StallTime: settings.StallTime, StackDumps: settings.StackDumps, MaxMemory: int64(settings.MaxMemory), MaxProcesses: settings.MaxProcesses,
 		},
-		Output: output.Options{Limit: settings.MaxOutput, Masking: output.Masking{Secrets: c.secrets}},
 	}
 	c.planState(&plan)
+	c.planOutput(&plan)
 	c.Controls.applyTo(&plan, c.Pending)
 	return plan
 }

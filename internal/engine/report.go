@@ -52,6 +52,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, w waited, first bool) Reply
 
 // withOutput adds to o the output that no earlier reply gave, and what that shows.
 func (c *call) withOutput(r *run.Run, o outcome.Outcome) outcome.Outcome {
+	c.learnSecrets(r)
 	o = r.Output.AddTo(o)
 	o.Denial = c.denial(r, o)
 	return o

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"strings"
 
 	"shellhelper/internal/explain"
@@ -99,30 +98,41 @@ func failureFor(cause outcome.Cause) Failure {
 }
 
 func (c *call) reply(failure Failure, o outcome.Outcome, notes []string) Reply {
-	text := func(s outcome.Stream) string { return strings.ToValidUTF8(s.Head+s.Tail, "\uFFFD") }
-	for i, note := range notes {
-		notes[i] = c.secrets.Mask(note)
-	}
-	dropped := o.Stdout.Dropped + o.Stderr.Dropped
 	r := &Result{
-		CallNotes: notes, Stdout: text(o.Stdout), Stderr: text(o.Stderr),
-		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration,
+		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration, ReturnCode: returnCode(o),
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
-		Truncated: dropped > 0, DroppedBytes: dropped, StdoutBytes: o.Stdout.Bytes, StderrBytes: o.Stderr.Bytes,
-		StdoutFile: o.Stdout.File, StderrFile: o.Stderr.File, SuggestedTimeout: explain.Suggestion(o, c.levers),
-		Processes: o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
+		SuggestedTimeout: explain.Suggestion(o, c.levers),
+		Processes:        o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
 	}
-	r.Text, r.Notes = explain.Text(explain.OnScreen(o, notes))
-	r.Text = c.secrets.MaskShown(r.Text, o.Display != nil)
 	if o.Signal != "" {
 		r.Signal = &o.Signal
 	}
-	if r.ReturnCode = returnCode(o); c.Controls.Raw {
-		stdout, stderr := cmp.Or(o.Stdout.Unmasked, &o.Stdout), cmp.Or(o.Stderr.Unmasked, &o.Stderr)
-		r.StdoutRaw, r.StderrRaw = []byte(stdout.Head+stdout.Tail), []byte(stderr.Head+stderr.Tail)
-		r.Truncated = r.Truncated || stdout.Dropped+stderr.Dropped > 0
-	}
+	r.Stdout, r.StdoutRaw, r.StdoutBytes, r.StdoutFile = c.stream(r, o.Stdout)
+	r.Stderr, r.StderrRaw, r.StderrBytes, r.StderrFile = c.stream(r, o.Stderr)
+	c.addText(r, o, notes)
 	return Reply{Failure: failure, Text: r.Text, Result: r}
+}
+
+// stream returns the fields of one stream, and counts what is cut of it in r.
+func (c *call) stream(r *Result, s outcome.Stream) (text string, raw []byte, size int64, file string) {
+	size, dropped := s.Bytes, s.Dropped
+	if c.Controls.Raw {
+		if raw = []byte{}; s.Exact != nil {
+			raw, r.Truncated = s.Exact.Raw, r.Truncated || s.Exact.Dropped > 0
+		}
+	}
+	switch {
+	case c.Controls.ForProgram && s.Exact != nil:
+		text, size, dropped = s.Exact.Text, s.Exact.Bytes, s.Exact.Dropped
+	case dropped > 0:
+		text = strings.ToValidUTF8(s.Head+explain.CutMarker(s.Head, dropped)+s.Tail, "\uFFFD")
+	default:
+		text = strings.ToValidUTF8(s.Head, "\uFFFD")
+	}
+	if dropped > 0 {
+		r.Truncated, r.DroppedBytes, file = true, r.DroppedBytes+dropped, s.File
+	}
+	return text, raw, size, file
 }
 
 // returnCode gives one number for any ending, as a shell and timeout(1) would. It is nil while the command runs.

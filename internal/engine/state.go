@@ -21,7 +21,7 @@ func (c *call) planState(plan *run.Plan) {
 		terminal[name] = &value
 	}
 	place = place.With(terminal)
-	plan.Env = place.Environ(plan.Dir, nil)
+	plan.Env = place.Environ(plan.Dir)
 	plan.Script = script.Options{Restore: place.Defined.NeededBy(plan.Command), HostEnv: c.Controls.Env}
 	if c.session.State.Persistent && !plan.OnlyJob && plan.Escalate == "" {
 		plan.Script.Keep = map[string]script.Keep{"exported": script.KeepExported, "all": script.KeepAll}[string(settings.KeepState)]
@@ -49,7 +49,7 @@ func (c *call) blameState(plan run.Plan, failure outcome.StartError) string {
 
 // whyShellQuit is for a shell that ended by itself before it reached its command.
 func (c *call) whyShellQuit(plan run.Plan, o outcome.Outcome) string {
-	if plan.Script.Keep != script.KeepNothing && o.ExitCode != nil && *o.ExitCode == script.CannotSave {
+	if plan.Script.Keep.CarriesOver() && o.ExitCode != nil && *o.ExitCode == script.CannotSave {
 		return explain.NotStartedCannotSave(c.engine.settings.Shell)
 	}
 	if plan.Escalate == "" && c.session.State.RollBack() {
@@ -69,7 +69,7 @@ func (c *call) keepState(r *run.Run, o outcome.Outcome) []string {
 		reported = nil
 	}
 	switch {
-	case plan.Script.Keep == script.KeepNothing:
+	case !plan.Script.Keep.CarriesOver():
 		return nil
 	case o.NotReached && !o.Late && o.Duration >= hungStart && state.RollBack():
 		return []string{explain.RolledBack}

@@ -3,7 +3,7 @@ package outcome
 // A Stream is what remains of one output. Tail is empty unless bytes were dropped.
 type Stream struct {
 	Head, Tail string
-	Unmasked   *Stream // the same stretch as it was written, if it was masked and that was asked for
+	Exact      *Exact // the same stretch as it was written, if that was asked for
 	Bytes      int64
 	Dropped    int64
 	File       string // holds the first FileBytes bytes

@@ -58,18 +58,27 @@ func (b *buffer) take() (outcome.Stream, *spill) {
 	kept := outcome.Stream{Bytes: b.total}
 	head, tail := b.data, []byte(nil)
 	if b.spill != nil {
-		head, tail = b.data[:b.limit/2], b.data[len(b.data)-(b.limit-b.limit/2):]
+		head, tail = b.data[:b.limit/2], b.end()
 		head, tail = head[:digest.WholeRunes(head)], digest.FromRuneStart(tail)
 	}
 	kept.Head, kept.Tail = string(head), string(tail)
 	kept.Dropped = b.total - int64(len(head)+len(tail))
 	if b.digest != nil {
-		kept.Digest = b.digest.Finish(b.data[len(b.data)-(b.limit-b.limit/2):])
+		kept.Digest = b.digest.Finish(b.end())
 		kept.Digest.Saved = b.saved
 	}
 	sp := b.spill
 	*b = buffer{limit: b.limit, store: b.store}
 	return kept, sp
+}
+
+// end returns the tail of a stream that is over the limit. Masks may have made that of a flood shorter.
+func (b *buffer) end() []byte { return b.data[max(b.limit/2, len(b.data)-(b.limit-b.limit/2)):] }
+
+// skip counts p, which is neither saved nor searched, and ends the tail so far.
+func (b *buffer) skip(p []byte) {
+	b.total, b.data = b.total+int64(len(p)), b.data[:b.limit/2]
+	b.digest.Skip(p)
 }
 
 // gap returns the offsets between which the output is no longer in memory.

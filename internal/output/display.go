@@ -26,7 +26,7 @@ type display struct {
 
 func (s *Store) newDisplay(host screen.Host, o Options, panicked func(reason any)) *display {
 	// The terminal gets masked bytes. Its text is masked again, since a program may draw a secret in pieces.
-	lines := Drain(nil, o.Limit, s, Masking{Secrets: o.Masking.Secrets}, func([]byte) {}, panicked)
+	lines := newStream(s, Options{Limit: o.Limit, Masking: o.Masking}, func([]byte) {}, func([]byte) {}, panicked)
 	host.Lines = lines.Add
 	return &display{terminal: screen.New(host), lines: lines}
 }

@@ -5,8 +5,6 @@ package output
 import (
 	"io"
 	"os"
-	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -14,13 +12,15 @@ import (
 	"shellhelper/internal/screen"
 )
 
-// A Listener is shown output as it comes, one piece at a time, and must not keep it. While it runs, that output is not read.
-type Listener func(stream string, data []byte)
-
 // Options say what is kept of a command's output.
 type Options struct {
 	Limit   int // bytes of each stream
 	Masking Masking
+	// Exact is how many bytes of each stream are also kept as they were written, or 0. With Raw they are given as bytes too.
+	Exact int
+	Raw   bool
+	// ForProgram shows the first listener the exact output.
+	ForProgram bool
 }
 
 // A Source is where a command's output comes from.
@@ -37,49 +37,34 @@ type Output struct {
 	opened         time.Time
 	last           atomic.Int64 // when something was last printed, as a time.Duration since opened
 
-	mu        sync.Mutex // guards listeners, and is held while they run
-	listeners []*Listener
+	masked, raw listeners
 }
 
-// Open drains from until its files are closed. first, which may be nil, is shown all of it until stopFirst is called.
+// Open drains from until its files are closed. first, which may be nil, follows all of it until stopFirst is called.
 func (s *Store) Open(from Source, o Options, first Listener) (out *Output, stopFirst func()) {
 	out = &Output{opened: time.Now()}
-	stopFirst = out.Listen(first)
 	if from.Terminal != nil {
 		out.display = s.newDisplay(*from.Terminal, o, from.Panicked)
 	}
-	drain := func(name string, file *os.File) *Stream {
-		return Drain(file, o.Limit, s, o.Masking, func(data []byte) { out.show(name, data) }, from.Panicked)
+	stream := func(name string) *Stream {
+		return newStream(s, o, func(data []byte) {
+			out.last.Store(int64(time.Since(out.opened)))
+			out.raw.show(name, data)
+		}, func(data []byte) {
+			if out.display != nil {
+				out.display.terminal.Write(data)
+			}
+			out.masked.show(name, data)
+		}, from.Panicked)
 	}
-	out.stdout, out.stderr = drain("stdout", from.Stdout), drain("stderr", from.Stderr)
+	out.stdout, out.stderr = stream("stdout"), stream("stderr")
+	if out.display != nil { // A terminal needs every byte.
+		out.stdout.followers++
+	}
+	stopFirst = out.Follow(first, o.ForProgram)
+	out.stdout.drain(from.Stdout)
+	out.stderr.drain(from.Stderr)
 	return out, stopFirst
-}
-
-func (out *Output) show(stream string, data []byte) {
-	out.last.Store(int64(time.Since(out.opened)))
-	if out.display != nil {
-		out.display.terminal.Write(data)
-	}
-	out.mu.Lock()
-	defer out.mu.Unlock()
-	for _, listener := range out.listeners {
-		(*listener)(stream, data)
-	}
-}
-
-// Listen shows new output to listener, which may be nil, until stop is called.
-func (out *Output) Listen(listener Listener) (stop func()) {
-	if listener == nil {
-		return func() {}
-	}
-	out.mu.Lock()
-	defer out.mu.Unlock()
-	out.listeners = append(out.listeners, &listener)
-	return func() {
-		out.mu.Lock()
-		defer out.mu.Unlock()
-		out.listeners = slices.DeleteFunc(out.listeners, func(other *Listener) bool { return other == &listener })
-	}
 }
 
 // LastPrint returns how long after Open something was last printed, or 0.

@@ -17,7 +17,9 @@ func TestOnlyAPipeThatWasFullGrows(t *testing.T) {
 		}
 		must(unix.FcntlInt(w.Fd(), unix.F_SETPIPE_SZ, c.size))
 		must(w.Write(make([]byte, c.written)))
-		Drain(r, 100, newStore(t, 0), Masking{}, func([]byte) {}, nil).Flush(true)
+		s := newStream(newStore(t, 0), Options{Limit: 100}, ignore, ignore, nil)
+		s.drain(r)
+		s.Flush(true)
 		if got := must(unix.FcntlInt(w.Fd(), unix.F_GETPIPE_SZ, 0)); got != c.want {
 			t.Errorf("after %d bytes, a pipe of %d holds %d, want %d", c.written, c.size, got, c.want)
 		}

@@ -24,7 +24,8 @@ var chunks = sync.Pool{New: func() any { return new([chunkSize]byte) }}
 // A Stream drains one of a command's outputs for as long as anything writes to it.
 type Stream struct {
 	conn     syscall.RawConn // nil for an output that does not exist
-	onData   func([]byte)
+	onRaw    func([]byte)    // is shown each piece as it was written
+	onData   func([]byte)    // is shown what is kept, which is masked
 	panicked func(reason any)
 	store    *Store
 
@@ -34,28 +35,26 @@ type Stream struct {
 	partial []byte // the start of a character, held back until it is whole
 	ended   bool
 	widened bool
-	filter  *secret.Filter // nil if there is nothing to mask
-	raw     *buffer        // the output before filter, if both are wanted
-	divert  io.Writer      // takes the output in place of buffer and onData; may be nil
+	exact   *exact    // nil unless it was asked for
+	divert  io.Writer // takes the output in place of all else; may be nil
+	masker
 }
 
-// Masking says what is kept out of a stream. The zero value masks nothing.
-type Masking struct {
-	Secrets secret.Set
-	KeepRaw bool // Take also gives the output as it was written
-}
-
-// Drain reads file, which must not block and may be nil, until the caller closes it. It keeps
-// limit bytes, and shows each piece to onData, which must not keep it. A panic ends the stream, and goes to panicked.
-func Drain(file *os.File, limit int, store *Store, m Masking, onData func([]byte), panicked func(reason any)) *Stream {
-	s := &Stream{onData: onData, panicked: panicked, store: store, buffer: buffer{limit: limit, store: store}, filter: secret.NewFilter(m.Secrets)}
-	if s.filter != nil && m.KeepRaw {
-		s.raw = &buffer{limit: limit, store: NewStore(store.folder, 0)}
+// newStream takes two functions that must not keep what they are shown. A panic ends the stream, and goes to panicked.
+func newStream(store *Store, o Options, onRaw, onData func([]byte), panicked func(reason any)) *Stream {
+	s := &Stream{onRaw: onRaw, onData: onData, panicked: panicked, store: store, buffer: buffer{limit: o.Limit, store: store}}
+	s.masker = masker{masking: o.Masking, filter: secret.NewFilter(o.Masking.Secrets)}
+	if o.Exact > 0 {
+		s.exact = &exact{limit: o.Exact, raw: o.Raw, filter: secret.NewFilter(o.Masking.inExact())}
 	}
+	return s
+}
+
+// drain reads file, which must not block and may be nil, until the caller closes it.
+func (s *Stream) drain(file *os.File) {
 	if s.conn = rawConn(file); s.conn != nil {
 		go func() { _ = s.conn.Read(s.readAvailable) }()
 	}
-	return s
 }
 
 // readAvailable reads until it would block, and reports whether the output has ended.
@@ -99,28 +98,30 @@ func (s *Stream) read(fd uintptr) int {
 }
 
 func (s *Stream) accept(data []byte) {
-	defer func() {
-		if reason := recover(); reason != nil {
-			s.ended = true
-			s.panicked(reason)
-		}
-	}()
+	defer s.survive()
 	switch {
+	case len(data) == 0:
 	case s.divert != nil:
 		_, _ = s.divert.Write(data)
-	case s.filter == nil:
-		s.keep(data)
 	default:
-		if s.raw != nil {
-			s.raw.write(data)
-		}
-		s.keep(s.filter.Write(data))
+		s.exact.write(data)
+		s.onRaw(data)
+		s.mask(data)
+	}
+}
+
+// survive must be deferred.
+func (s *Stream) survive() {
+	if reason := recover(); reason != nil {
+		s.ended = true
+		s.panicked(reason)
 	}
 }
 
 func (s *Stream) keep(data []byte) {
 	if len(data) > 0 {
 		s.buffer.write(data)
+		s.notePrompt(data)
 		s.onData(data)
 	}
 }
@@ -130,6 +131,7 @@ func (s *Stream) keep(data []byte) {
 func (s *Stream) Flush(last bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	defer s.survive()
 	if s.conn != nil && !s.ended {
 		_ = s.conn.Control(func(fd uintptr) {
 			for total, n := 0, 1; n > 0 && total < pipeMax; total += n {
@@ -141,13 +143,7 @@ func (s *Stream) Flush(last bool) {
 		s.accept(s.partial)
 		s.partial, s.ended = nil, true
 	}
-	switch {
-	case s.filter == nil:
-	case last:
-		s.keep(s.filter.Close())
-	default:
-		s.keep(s.filter.Peek())
-	}
+	s.release(last)
 }
 
 // Add takes in output that comes from no file.
@@ -175,13 +171,16 @@ func (s *Stream) IsEmpty() bool {
 // Take returns the output that no earlier Take has. It waits for the spill file, unless the disk stalls.
 func (s *Stream) Take() outcome.Stream {
 	s.mu.Lock()
+	s.catchUp()
 	s.taken += s.buffer.total
 	kept, sp := s.buffer.take()
-	if s.raw != nil {
-		raw, _ := s.raw.take()
-		kept.Unmasked = &outcome.Stream{Head: raw.Head, Tail: raw.Tail, Dropped: raw.Dropped}
-	}
+	kept.Exact = s.exact.take(s.ended)
+	late := s.late
+	s.late = secret.Set{}
 	s.mu.Unlock()
+	if !late.IsEmpty() {
+		sp = maskLate(late, &kept, sp)
+	}
 	if sp != nil {
 		kept.File, kept.FileBytes, kept.FileLost = sp.finish()
 	}

@@ -18,6 +18,8 @@ func must[T any](value T, err error) T {
 	return value
 }
 
+func ignore([]byte) {}
+
 func newStore(t *testing.T, perFile int64) *Store {
 	t.Setenv("TMPDIR", t.TempDir())
 	return NewStore(scratch.New(), perFile)
@@ -37,7 +39,8 @@ func newPipe(t *testing.T, limit int, store *Store) *pipe {
 	}
 	t.Cleanup(func() { _, _ = r.Close(), w.Close() })
 	p := &pipe{w: w}
-	p.Stream = Drain(r, limit, store, Masking{}, func(data []byte) { p.shown.Write(data) }, nil)
+	p.Stream = newStream(store, Options{Limit: limit}, ignore, func(data []byte) { p.shown.Write(data) }, nil)
+	p.drain(r)
 	return p
 }
 
@@ -175,7 +178,8 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	s := Drain(r, 1000, newStore(t, 5000), Masking{}, func([]byte) {}, nil)
+	s := newStream(newStore(t, 5000), Options{Limit: 1000}, ignore, ignore, nil)
+	s.drain(r)
 	for range 100_000 { // far more than a pipe holds, so this ends only if the Stream reads unasked
 		must(w.WriteString("0123456789"))
 	}
@@ -187,7 +191,8 @@ func TestFloodIsDrainedInBoundedMemory(t *testing.T) {
 }
 
 func TestAbsentOutputIsEmpty(t *testing.T) {
-	s := Drain(nil, 10, newStore(t, 10), Masking{}, nil, nil)
+	s := newStream(newStore(t, 10), Options{Limit: 10}, nil, nil, nil)
+	s.drain(nil)
 	s.Flush(true)
 	if k := s.Take(); k != (outcome.Stream{}) {
 		t.Errorf("got %+v", k)

@@ -40,7 +40,10 @@ func (s Shell) reporter(o Options) string {
 		prepare += `; trap - DEBUG RETURN; builtin export -nf __report; ` + mendFailedExec
 	}
 	if o.Keep != KeepNothing {
-		list, begin = "{\n"+s.list+"} >>"+Quote(o.ReportTo), s.check+"__=; { __report 0 fresh && :;} >&- 2>&-\ntrap '"+callReporter+"' EXIT\n"
+		list, begin = "{\n"+s.list+"} >>"+Quote(o.ReportTo), "trap '"+callReporter+"' EXIT\n"
+	}
+	if o.Keep.CarriesOver() {
+		begin = s.check + "__=; { __report 0 fresh && :;} >&- 2>&-\n" + begin
 	}
 	for _, word := range o.Last {
 		last += Quote(word) + " "

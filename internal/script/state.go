@@ -15,7 +15,11 @@ const (
 	KeepNothing  Keep = iota
 	KeepExported      // the folder, and exported variables and functions
 	KeepAll
+	ReportOnly // nothing, but the shell reports its variables, so that secrets among them can be masked
 )
+
+// CarriesOver reports whether any state does.
+func (k Keep) CarriesOver() bool { return k == KeepExported || k == KeepAll }
 
 // A Kind is a part of a shell's state. They are restored in this order, so that no function stands in for `declare`.
 type Kind int
@@ -54,6 +58,17 @@ type State struct {
 
 // Variable returns "" for one that is not set.
 func (s *State) Variable(name string) string { return s.end[Item{Variable, name}].Value }
+
+// Variables lists every variable that holds text, exported or not, as NAME=value.
+func (s *State) Variables() (list []string) {
+	for item, def := range s.end {
+		if def.IsText {
+			list = append(list, item.Name+"="+def.Value)
+		}
+	}
+	slices.Sort(list)
+	return list
+}
 
 // Changes returns what the command changed, of that which o keeps. Its shell was loaded with o, and started with environ.
 func (s *State) Changes(o Options, environ []string) Definitions {

@@ -5,73 +5,111 @@ import (
 	"slices"
 )
 
-// harmless is the length of a start of a value that gives nothing away, such as "sk-".
-const harmless = 3
+const (
+	// harmless is the length of a part of a value that gives nothing away, such as "sk-".
+	harmless = 3
+	// lookBack is enough of a line to hold a name, its colours and what parts it from its value.
+	lookBack = 512
+)
 
-// A Filter masks a stream that comes in pieces. It holds back an end that may be the start of a value.
+// A Filter masks a stream that comes in pieces. It holds back an end that may be part of a secret.
+// What its methods return may share memory with their argument, and is good until the next call.
 type Filter struct {
-	set   Set
-	held  []byte
-	shown int // how many bytes of held have been let out already
+	set      Set
+	text     []byte // the end of what has been let out, and then what is held
+	shown    int    // how much of text has been let out
+	inMask   bool   // what has been let out ends in a mask
+	afterCut bool   // text starts where a part of the stream is missing
+	joined   []byte // room for text and a new piece
 }
 
-// NewFilter returns nil for an empty set.
-func NewFilter(set Set) *Filter {
-	if len(set) == 0 {
-		return nil
-	}
-	return &Filter{set: set}
-}
+// NewFilter returns a Filter at the start of a stream.
+func NewFilter(set Set) *Filter { return &Filter{set: set} }
 
-// Write returns what can be shown now, which may share memory with piece.
+// Learn masks more from now on.
+func (f *Filter) Learn(more Set) { f.set = f.set.With(more) }
+
+// Write returns what can be shown now.
 func (f *Filter) Write(piece []byte) []byte {
-	data := piece
-	if len(f.held) > 0 {
-		data = slices.Concat(f.held, piece)
+	if f.set.IsEmpty() {
+		return piece
 	}
-	start, _ := f.set.unfinished(data)
-	return f.let(data, start)
+	if len(f.text) > 0 {
+		f.joined = append(append(f.joined[:0], f.text...), piece...)
+		piece = f.joined
+	}
+	s := f.search(piece)
+	near := max(0, len(piece)-f.reach())
+	end := min(s.open, near+f.set.unfinished(piece[near:]).from)
+	for _, found := range s.spans {
+		if found.from < end && end < found.to {
+			end = found.from
+		}
+	}
+	if len(piece)-end > max(maxValue, f.reach()) {
+		end = len(piece)
+	}
+	return f.let(piece, s, end)
 }
 
-func (f *Filter) let(data []byte, end int) []byte {
-	masked, rest := f.set.mask(data, end)
-	// What was shown early is not shown again, unless a mask has taken its place.
-	skip := 0
-	for skip < min(f.shown, len(masked)) && masked[skip] == data[skip] {
-		skip++
+// Holds reports whether anything is held back.
+func (f *Filter) Holds() bool { return f.shown < len(f.text) }
+
+// Pause is for a stream that has gone quiet, as at a prompt. It lets out what is held, unless that starts a variable's value.
+func (f *Filter) Pause() []byte {
+	f.joined = nil
+	end := len(f.text)
+	if start := f.set.unfinished(f.text); start.to-start.from > harmless {
+		end = start.from
 	}
-	f.held, f.shown = bytes.Clone(rest), max(0, f.shown-(len(data)-len(rest)))
-	return masked[skip:]
+	return f.let(f.text, f.search(f.text), end)
 }
 
-// Peek lets out what is held, if that is harmless. Otherwise a prompt could lack its last letter.
-func (f *Filter) Peek() []byte {
-	if len(f.held) > harmless {
-		return nil
+// Cut returns what is held, where the stream ends or a part of it is missing. A value that is cut there is masked on both sides.
+func (f *Filter) Cut() []byte {
+	s := f.search(f.text)
+	if start := f.set.unfinished(f.text); start.to-start.from >= minLength {
+		s.spans = merged(append(s.spans, start))
 	}
-	early := f.held[f.shown:]
-	f.shown = len(f.held)
-	return early
-}
-
-// Close returns what is held. A stream that was cut off within a value ends in that value's mask.
-func (f *Filter) Close() []byte {
-	masked := f.let(f.held, len(f.held))
-	if start, s := f.set.unfinished(masked); len(masked)-start >= minLength {
-		return append(masked[:start:start], s.mask...)
-	}
+	masked := f.let(f.text, s, len(f.text))
+	*f = Filter{set: f.set, afterCut: true}
 	return masked
 }
 
-// unfinished returns the first place from which the rest of data is the start of a value, or len(data).
-func (set Set) unfinished(data []byte) (start int, of secret) {
-	start = len(data)
-	for _, s := range set {
-		for at := max(0, len(data)-len(s.value)+1); at < start; at++ {
-			if bytes.HasPrefix(s.value, data[at:]) {
-				start, of = at, s
-			}
+func (f *Filter) search(text []byte) search {
+	s := f.set.search(text)
+	if f.afterCut {
+		if rest := f.set.remainder(text); rest.to > harmless {
+			s.spans = merged(append(s.spans, rest))
 		}
 	}
-	return start, of
+	return s
+}
+
+// reach is how far back from a text's end a variable's value can start, with colours in it.
+func (f *Filter) reach() (longest int) {
+	for _, v := range f.set.values {
+		longest = max(longest, len(v.text))
+	}
+	return longest + lookBack
+}
+
+// let returns text, masked, from where it has been shown up to end. It keeps the rest, and what is needed to judge that.
+func (f *Filter) let(text []byte, s search, end int) []byte {
+	from := f.shown
+	if end = max(end, from); f.inMask { // A secret that goes on gets no second mask.
+		if i := slices.IndexFunc(s.spans, func(found span) bool { return found.from < from && from < found.to }); i >= 0 {
+			from = min(s.spans[i].to, end)
+		}
+	}
+	var masked []byte
+	if from < end {
+		masked = f.set.replace(text, s.spans, from, end)
+	}
+	if end > f.shown {
+		f.inMask = slices.ContainsFunc(s.spans, func(found span) bool { return found.from < end && end <= found.to })
+	}
+	keep := min(s.openKey, max(0, min(end, max(s.open, end-maxValue))-lookBack))
+	f.text, f.shown, f.afterCut = bytes.Clone(text[keep:]), end-keep, f.afterCut && keep == 0
+	return masked
 }

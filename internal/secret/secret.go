@@ -1,124 +1,147 @@
-// Package secret keeps the values of variables out of text.
+// Package secret finds secrets in text, and puts masks in their place. docs/secrets.md has the rules.
 package secret
 
 import (
 	"bytes"
-	"path"
+	"cmp"
 	"slices"
-	"strings"
 )
 
-// minLength leaves values such as "1" and "false" alone, which would match all over a text.
-const minLength = 6
+// The masks of secrets that no variable holds.
+const (
+	secretMask   = "[redacted secret]"
+	passwordMask = "[redacted password]"
+	tokenMask    = "[redacted token]"
+	keyMask      = "[redacted private key]"
+)
 
-// LikelyNames are patterns of the names that look like secrets.
-var LikelyNames = []string{
-	"*TOKEN", "*TOKEN_*", "*SECRET*", "*PASSWORD*", "*PASSWD*", "*PASSPHRASE*", "*CREDENTIAL*", "*APIKEY*",
-	"*_KEY", "*_PASS", "*_PWD", "*_PAT", "*_AUTH", "*_DSN", "*_COOKIE",
+// A Set says what is masked. It never changes once it is made. The zero value masks nothing.
+type Set struct {
+	values []value // of variables
+	rules  *Rules  // nil if only the values are masked
+	ledger *Ledger // may be nil
 }
 
-type secret struct{ value, mask []byte }
+// IsEmpty reports whether the set masks nothing.
+func (set Set) IsEmpty() bool { return set.rules == nil && len(set.values) == 0 }
 
-// A Set is the values that are to be masked, the longest first. The zero value masks nothing.
-type Set []secret
-
-// Find returns the values in env, which holds NAME=value entries, whose names match a pattern in any letter case.
-func Find(patterns, env []string) Set {
-	return find(patterns, env, func(name string) string { return "[redacted $" + name + "]" })
-}
-
-// Hide writes $NAME in a command line in place of the value of each variable that looks like a secret.
-func Hide(line string, env []string) string {
-	return find(LikelyNames, env, func(name string) string { return "$" + name }).Mask(line)
-}
-
-func find(patterns, env []string, mask func(name string) string) (set Set) {
-	if len(patterns) == 0 {
-		return nil
-	}
-	matches := matcher(patterns)
-	for _, entry := range env {
-		name, value, _ := strings.Cut(entry, "=")
-		if value = strings.TrimSpace(value); len(value) < minLength || !matches(name) {
-			continue
-		}
-		for _, form := range []string{value, strings.ReplaceAll(value, "\n", "\r\n")} { // A terminal makes the second.
-			set = append(set, secret{[]byte(form), []byte(mask(name))})
-		}
-	}
-	return Set(nil).With(set)
-}
-
-// matcher runs on every variable of every call. So it first looks for a word that each pattern needs,
-// which is many times quicker than path.Match.
-func matcher(patterns []string) func(name string) bool {
-	upper, words := make([]string, len(patterns)), make([]string, len(patterns))
-	for i, pattern := range patterns {
-		upper[i] = strings.ToUpper(pattern)
-		if word := strings.Trim(upper[i], "*"); !strings.ContainsAny(word, `*?[\`) {
-			words[i] = word
-		}
-	}
-	return func(name string) bool {
-		name = strings.ToUpper(name)
-		for i, word := range words {
-			if !strings.Contains(name, word) {
-				continue
-			}
-			if matched, _ := path.Match(upper[i], name); matched {
-				return true
-			}
-		}
-		return false
-	}
-}
-
-// With returns a set that masks the values of both.
+// With returns a set that masks all that either does.
 func (set Set) With(other Set) Set {
-	both := slices.Clone(set)
-	for _, s := range other {
-		if !slices.ContainsFunc(both, func(known secret) bool { return bytes.Equal(known.value, s.value) }) {
-			both = append(both, s)
-		}
-	}
-	slices.SortStableFunc(both, func(a, b secret) int { return len(b.value) - len(a.value) })
-	return both
+	return Set{slices.Concat(set.values, other.Beyond(set).values), cmp.Or(set.rules, other.rules), cmp.Or(set.ledger, other.ledger)}
+}
+
+// Beyond returns a set that masks only the variables' values that known lacks.
+func (set Set) Beyond(known Set) Set {
+	return Set{ledger: set.ledger, values: slices.DeleteFunc(slices.Clone(set.values), func(v value) bool {
+		return slices.ContainsFunc(known.values, func(k value) bool { return bytes.Equal(k.text, v.text) })
+	})}
+}
+
+// ValuesOnly returns a set that masks the values of variables and nothing else.
+func (set Set) ValuesOnly() Set { return set.Beyond(Set{}) }
+
+// Noting returns a set that tells ledger of each mask that it makes.
+func (set Set) Noting(ledger *Ledger) Set {
+	set.ledger = ledger
+	return set
 }
 
 // Mask is for a text that is whole.
-func (set Set) Mask(text string) string {
-	if len(set) == 0 {
+func (set Set) Mask(text string) string { return set.MaskShown(text, false) }
+
+// MaskShown is Mask for a text that may show a screen, where the end of a row, the cursor or a highlight
+// can lie within a variable's value.
+func (set Set) MaskShown(text string, screen bool) string {
+	if set.IsEmpty() {
 		return text
 	}
-	masked, _ := set.mask([]byte(text), len(text))
-	return string(masked)
+	data := []byte(text)
+	s := set.search(data)
+	if screen {
+		s.spans = merged(append(s.spans, set.ValuesOnly().searchWithout(data, screenMarks(data)).spans...))
+	}
+	if len(s.spans) == 0 {
+		return text
+	}
+	return string(set.replace(data, s.spans, 0, len(data)))
 }
 
-// mask replaces the values that begin before end. It returns the result up to where it got, and the rest of data.
-func (set Set) mask(data []byte, end int) (masked, rest []byte) {
-	next := make([]int, len(set)) // where each value is next found, or len(data)
-	for i := range next {
-		next[i] = -1
+// A span is a stretch of a text, with the mask that takes its place.
+type span struct {
+	from, to int
+	mask     string
+}
+
+// A search holds what has been found in one text.
+type search struct {
+	text  []byte
+	spans []span
+	// These two are for a text that may go on. They are its length where they do not apply.
+	open    int // from here to the end stands what may yet become a secret, or grow as one
+	openKey int // here starts a private key that has not ended
+}
+
+// search returns its spans in order, and apart from each other. Colours hide nothing from it.
+func (set Set) search(text []byte) search { return set.searchWithout(text, colours(text)) }
+
+// searchWithout reads text as if gaps were not in it.
+func (set Set) searchWithout(text []byte, gaps gaps) search {
+	s := search{text: gaps.remove(text)}
+	s.open, s.openKey = len(s.text), len(s.text)
+	for _, v := range set.values { // These come first, so that a mask names its variable if it can.
+		s.findValue(v)
 	}
-	for at := 0; ; {
-		first := 0
-		for i, s := range set {
-			if next[i] < at {
-				if next[i] = at + bytes.Index(data[at:], s.value); next[i] < at {
-					next[i] = len(data)
-				}
-			}
-			if next[i] < next[first] {
-				first = i
-			}
-		}
-		if next[first] >= end {
-			if end = max(at, end); at == 0 {
-				return data[:end], data[end:]
-			}
-			return append(masked, data[at:end]...), data[end:]
-		}
-		masked = append(append(masked, data[at:next[first]]...), set[first].mask...)
-		at = next[first] + len(set[first].value)
+	if set.rules != nil {
+		s.findByRules(set.rules)
 	}
+	s.spans = merged(s.spans)
+	gaps.restore(&s)
+	return s
+}
+
+func (s *search) add(from, to int, mask string) { s.spans = append(s.spans, span{from, to, mask}) }
+
+// mayGoOn notes a stretch that more text could make a secret, or a longer one.
+func (s *search) mayGoOn(from, to int) {
+	if to == len(s.text) {
+		s.open = min(s.open, from)
+	}
+}
+
+// merged sorts spans, and joins those that overlap under the mask of the first.
+func merged(spans []span) []span {
+	slices.SortStableFunc(spans, func(a, b span) int { return cmp.Or(a.from-b.from, b.to-a.to) })
+	apart := spans[:0]
+	for _, next := range spans {
+		if last := len(apart) - 1; last >= 0 && next.from < apart[last].to {
+			apart[last].to = max(apart[last].to, next.to)
+		} else {
+			apart = append(apart, next)
+		}
+	}
+	return apart
+}
+
+// replace returns text[from:to] with masks in place of spans. It may share memory with text.
+func (set Set) replace(text []byte, spans []span, from, to int) []byte {
+	var masked []byte
+	for _, s := range spans {
+		if s.to <= from || s.from >= to {
+			continue
+		}
+		if masked == nil {
+			masked = make([]byte, 0, to-from+len(s.mask))
+		}
+		masked = append(append(masked, text[from:max(from, s.from)]...), s.mask...)
+		set.ledger.note(s.mask)
+		hidden := text[max(from, s.from):min(s.to, to)]
+		for _, colour := range colours(hidden) { // What follows keeps its colour.
+			masked = append(masked, hidden[colour.from:colour.to]...)
+		}
+		from = min(s.to, to)
+	}
+	if masked == nil {
+		return text[from:to]
+	}
+	return append(masked, text[from:to]...)
 }

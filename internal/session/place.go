@@ -68,16 +68,12 @@ func (p Place) With(changes map[string]*string) Place {
 	return p
 }
 
-// Environ returns the variables of a command that starts in dir, with more set over the others.
-func (p Place) Environ(dir string, more map[string]string) []string {
-	over := map[string]string{platform.NameIn(p.Env, "PWD"): dir}
-	maps.Copy(over, more)
-	list := make([]string, 0, len(p.Env)+len(over))
-	for name, value := range over {
-		list = append(list, name+"="+value)
-	}
+// Environ returns the variables of a command that starts in dir.
+func (p Place) Environ(dir string) []string {
+	pwd := platform.NameIn(p.Env, "PWD")
+	list := append(make([]string, 0, len(p.Env)+1), pwd+"="+dir)
 	for name, value := range p.Env {
-		if _, replaced := over[name]; !replaced {
+		if name != pwd {
 			list = append(list, name+"="+value)
 		}
 	}
@@ -87,7 +83,7 @@ func (p Place) Environ(dir string, more map[string]string) []string {
 
 // Variables lists every variable that holds text, exported or not, as NAME=value.
 func (p Place) Variables() []string {
-	list := p.Environ(p.Dir, nil)
+	list := p.Environ(p.Dir)
 	for item, def := range p.Defined {
 		if def.IsText && !def.Exported {
 			list = append(list, item.Name+"="+def.Value)

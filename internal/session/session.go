@@ -13,6 +13,7 @@ import (
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 	"shellhelper/internal/run"
+	"shellhelper/internal/secret"
 	"shellhelper/internal/terms"
 )
 
@@ -24,6 +25,7 @@ type Session struct {
 	Terms  terms.Terms
 	State  *State
 	Jobs   job.Table
+	Masks  secret.Ledger
 	// Context ends when the session is shut or its budget is spent.
 	Context context.Context
 	// Lifetime ends with Context, unless the jobs are kept.

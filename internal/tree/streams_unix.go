@@ -22,7 +22,8 @@ func (s *Streams) InputMode() (mode InputMode) {
 		case terminal.Lflag&unix.ICANON != 0:
 			mode = InputMode{LineLimit: maxTerminalLine, Secret: terminal.Lflag&unix.ECHO == 0}
 		default:
-			mode = InputMode{Keys: true, Signals: terminal.Lflag&unix.ISIG != 0}
+			// A line editor turns echo off to do that itself. Only read -s also turns off ECHOK.
+			mode = InputMode{Keys: true, Signals: terminal.Lflag&unix.ISIG != 0, Secret: terminal.Lflag&(unix.ECHO|unix.ECHOK) == 0}
 		}
 	})
 	return mode
