@@ -56,6 +56,7 @@ func (d *display) close() {
 // KeepScreen saves the screen of a program that is about to be ended.
 func (out *Output) KeepScreen() {
 	if out.display != nil {
+		out.stdout.Flush(false) // What it has drawn may not have been read yet.
 		out.display.terminal.KeepScreen()
 	}
 }
