@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"strings"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/keeper"
@@ -121,13 +120,10 @@ func (c *call) stream(r *Result, s outcome.Stream) (text string, raw []byte, siz
 			raw, r.Truncated = s.Exact.Raw, r.Truncated || s.Exact.Dropped > 0
 		}
 	}
-	switch {
-	case c.Controls.ForProgram && s.Exact != nil:
+	if text = s.Head; c.Controls.ForProgram && s.Exact != nil {
 		text, size, dropped = s.Exact.Text, s.Exact.Bytes, s.Exact.Dropped
-	case dropped > 0:
-		text = strings.ToValidUTF8(s.Head+explain.CutMarker(s.Head, dropped)+s.Tail, "\uFFFD")
-	default:
-		text = strings.ToValidUTF8(s.Head, "\uFFFD")
+	} else if dropped > 0 {
+		text += explain.CutMarker(s.Head, dropped) + s.Tail
 	}
 	if dropped > 0 {
 		r.Truncated, r.DroppedBytes, file = true, r.DroppedBytes+dropped, s.File
