@@ -1,7 +1,6 @@
 package engine
 
 import (
-
 	"shellhelper/internal/explain"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
