@@ -13,6 +13,7 @@ class Case(NamedTuple):
     title: str
     command: str
     tty: bool = False
+    sure: bool = False  # It is a closed wait, a server that prints its address, or a watcher that has settled.
 
 
 def python(*lines: str) -> str:
@@ -31,11 +32,17 @@ JAVA = """public class Main {
   }
 }
 """
-TESTS = """import http.server, queue, threading, time
+TESTS = """import http.server, queue, threading, time, urllib.request
 def test_deadlock():
     queue.Queue().get()
 def test_debugger():
     breakpoint()
+def test_own_request():
+    class Slow(http.server.BaseHTTPRequestHandler):
+        def do_GET(self): time.sleep(600)
+    server = http.server.HTTPServer(("127.0.0.1", 0), Slow)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    urllib.request.urlopen(f"http://127.0.0.1:{server.server_port}")
 def test_with_server():
     server = http.server.HTTPServer(("127.0.0.1", 0), http.server.BaseHTTPRequestHandler)
     threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -59,13 +66,14 @@ FILES = {
     "index.html": "<p>Hello</p>",
     "a.test.mjs": "import {test} from 'vitest'; test('passes', () => {})",
     "empty.js": "",
+    "timer.spec.js": "it('passes', () => { setInterval(() => {}, 1000) })",
     "Makefile": "OBJECTS := $(shell seq -f %g.o 900)\nall: $(OBJECTS)\n$(OBJECTS):\n\t@cc -O2 -c _big.c -o $@\n",
     # Go passes over a file whose name begins with an underscore.
     "_big.c": "".join(
         f"int f{i}(int n) {{ int s = 0; while (n--) s += n * n % {i + 2}; return s; }}\n" for i in range(900)
     ),
 }
-PACKAGES = ["vite@8.4.6", "vitest@4.1.12", "create-vite@9.4.1"]
+PACKAGES = ["vite@8.4.6", "vitest@4.1.12", "create-vite@9.4.1", "mocha@12.0.3"]
 
 LISTEN = "import socket, time; port = socket.create_server(('127.0.0.1', 0))"
 LOOP = "for step in range(600):"
@@ -153,11 +161,24 @@ HEALTHY = [
     Case("sleeping", "`go test` sleeps", "go test -run Sleep ./..."),
     Case("sleeping", "a script sleeps while its server idles", "python3 -m http.server 0 --bind 127.0.0.1 & sleep 600"),
     Case("sleeping", "`sleep` feeds `tail`", "sleep 600 | tail -n 5"),
+    Case("sleeping", "pytest waits for its own server", "pytest -q -k own_request"),
+    Case("sleeping", "`timeout` stands above a server", "timeout 600 python3 -m http.server 0 --bind 127.0.0.1"),
+    Case("sleeping", "`flock` has a limit", "flock -w 600 $HELD true"),
+    Case(
+        "sleeping",
+        "Python waits for its alarm",
+        python("import queue, signal", "signal.signal(signal.SIGALRM, exit); signal.alarm(600); queue.Queue().get()"),
+    ),
+    Case(
+        "sleeping",
+        "a pool's fork server is idle",
+        python("import multiprocessing as m, time", "m.get_context('forkserver').Pool(1).map(time.sleep, [600])"),
+    ),
 ]
 
 STUCK = [
-    Case("serving", "vite's dev server", "npm run dev"),
-    Case("serving", "Python's http.server", "python3 -m http.server 0 --bind 127.0.0.1"),
+    Case("serving", "vite's dev server", "npm run dev", sure=True),
+    Case("serving", "Python's http.server", "python3 -m http.server 0 --bind 127.0.0.1", sure=True),
     Case("serving", "a Node server", node("http.createServer().listen(0, '127.0.0.1')")),
     Case("serving", "a JVM server", "java Main serve"),
     Case("serving", "`go run` of a server", "go run ."),
@@ -166,10 +187,10 @@ STUCK = [
         "a server on a Unix socket",
         python("import socket; s = socket.socket(socket.AF_UNIX)", "s.bind('socket'); s.listen(); s.accept()"),
     ),
-    Case("watching", "vitest's watch mode", "vitest --watch"),
-    Case("watching", "`node --watch`", "node --watch empty.js"),
-    Case("watching", "`tail -f`", "tail -f empty.js"),
-    Case("watching", "`tail -f` feeds `grep`", "tail -f empty.js | grep ready"),
+    Case("watching", "vitest's watch mode", "vitest --watch", sure=True),
+    Case("watching", "`node --watch`", "node --watch empty.js", sure=True),
+    Case("watching", "`tail -f`", "tail -f empty.js", sure=True),
+    Case("watching", "`tail -f` feeds `grep`", "tail -f empty.js | grep ready", sure=True),
     Case("prompt", "pytest with pdb", "pytest -q -k debugger", tty=True),
     Case("prompt", "sqlite3's prompt", "sqlite3", tty=True),
     Case("prompt", "create-vite", "create-vite", tty=True),
@@ -181,14 +202,15 @@ STUCK = [
     ),
     Case("prompt", "`getpass`", python("import getpass; getpass.getpass()"), tty=True),
     Case("prompt", "git's hook asks", COMMIT.format("'read answer </dev/tty'"), tty=True),
-    Case("blocked", "a pytest deadlock", "pytest -q -k deadlock"),
-    Case("blocked", "a pytest deadlock feeds `tail`", "pytest -q -k deadlock 2>&1 | tail -n 5"),
+    Case("blocked", "a pytest deadlock", "pytest -q -k deadlock", sure=True),
+    Case("blocked", "a pytest deadlock feeds `tail`", "pytest -q -k deadlock 2>&1 | tail -n 5", sure=True),
     Case("blocked", "a `go test` deadlock", "go test -run Deadlock ./..."),
-    Case("blocked", "a JVM deadlock", "java Main deadlock"),
+    Case("blocked", "a JVM deadlock", "java Main deadlock", sure=True),
     Case(
         "blocked",
         "Python takes one lock twice",
         python("import threading; l = threading.Lock(); l.acquire(); l.acquire()"),
+        sure=True,
     ),
     Case("blocked", "git's hook waits for a lock", COMMIT.format("'flock $HELD true'")),
     Case("blocked", "a named pipe has no writer", "mkfifo pipe; sort pipe"),
@@ -196,7 +218,9 @@ STUCK = [
         "blocked",
         "a parent waits for a child whose pipe is full",
         python("import subprocess as s; s.Popen(['seq', '1000000'], stdout=s.PIPE).wait()"),
+        sure=True,
     ),
+    Case("blocked", "mocha is held by a timer", "mocha timer.spec.js"),
     Case("blocked", "curl's server never answers", "curl -s $PEER/silent"),
     Case("blocked", "Node's server never answers", node("http.get(process.env.PEER + '/silent')")),
 ]

@@ -20,6 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from itertools import starmap
 from pathlib import Path
 from typing import NamedTuple
 
@@ -111,16 +112,22 @@ def confusion(root: Path, cases: list[Case], limit: float, preset: str, lanes: i
     print(f"Load: {os.getloadavg()[0]:.0f}.")
     for each in wrong:
         print(f"- {each.case.title}: {each.verdict}")
+    healthy = [each for each in results if each.case in HEALTHY]
+    print(f"Healthy and told that waiting will not help: {sum('will not help' in each.text for each in healthy)}.")
     if preset:
-        stuck = ([each for each in results if each.case.label == label] for label in sorted(STUCK_VERDICTS))
-        show(["label", "handed back", "median s", "least s", "most s"], map(hand_backs, filter(None, stuck)))
+        print(f"Healthy and handed back: {sum(each.handed_back for each in healthy)} of {len(healthy)}.")
+        kinds: dict[str, list[Judged]] = {}
+        for each in results:
+            if each.case in STUCK:
+                kinds.setdefault(each.case.label + (", sure" if each.case.sure else ""), []).append(each)
+        show(["label", "handed back", "median s", "least s", "most s"], starmap(hand_backs, sorted(kinds.items())))
     return results
 
 
-def hand_backs(results: list[Judged]) -> list[str]:
+def hand_backs(kind: str, results: list[Judged]) -> list[str]:
     seconds = [each.seconds for each in results]
     count = f"{sum(each.handed_back for each in results)} of {len(results)}"
-    return [results[0].case.label, count, *(f"{pick(seconds):.1f}" for pick in (statistics.median, min, max))]
+    return [kind, count, *(f"{pick(seconds):.1f}" for pick in (statistics.median, min, max))]
 
 
 def time_tool(kind: int) -> None:

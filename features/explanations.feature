@@ -18,7 +18,7 @@ Feature: Endings that explain themselves
       """
     # The sleep keeps the tree from being called stuck, whose text names one process and has no list.
     When `sleep 100 & <command>` times out while "<name>" is in the state "<state>"
-    Then the text says `Still at work then: …, <words>)`
+    Then the text says `Still at work then: …(<words>)`
 
     Examples:
       | command                                               | name    | state     | words                             |
@@ -38,7 +38,7 @@ Feature: Endings that explain themselves
 
   Scenario: A prompt is told from slow work
     When `>ready; read -p 'Proceed? ' answer` times out on a terminal long after it is idle
-    Then the text says `Proceed?…waiting for input…more time will not help`
+    Then the text says `Proceed?…waiting for input…a flag that skips the prompt`
     And the result has `{"processes": [{"name": "bash", "state": "input"}]}`
 
   Scenario: Only the timeout argument raises the limit

@@ -39,6 +39,10 @@ Feature: No silent wrong impression
       | ["echo", "hi"]                                       | a list written as a string |
       | python3 -c 'import os; os.environ["OPENAI_API_KEY"]' | OPENAI_API_KEY is set for the agent, but withheld |
       | read answer </dev/tty                                | "tty": true                |
+      | read -r -p 'Go on? ' answer                          | "tty": true                |
+      | printf 'Name: '; echo Aborted! >&2; false            | "tty": true                |
+      | printf 'protocol=https\\nhost=a.invalid\\n' \| git -c credential.helper= credential fill | "tty": true |
+      | cd web && make                                       | The command started in "{{work}}" |
 
   Scenario Outline: Without evidence, a failure gets only its exit code: <command>
     Given the helper is started as `OPENAI_API_KEY=made-up exec shellhelper serve`
@@ -51,6 +55,23 @@ Feature: No silent wrong impression
       | [ "a" = "b" ]                                     |
       | grep OPENAI_API_KEY /dev/null                     |
       | python3 -c 'import os; os.environ["XAI_API_KEY"]' |
+
+  Scenario Outline: An interactive rebase says whether anyone was asked: <rebase>
+    Given the model runs `git init -q && git config user.name A && git config user.email a@example.invalid && for i in 1 2; do git commit -q --allow-empty -m $i; done`
+    When the model runs `<rebase>`
+    Then the text says `Successfully rebased`
+    And the text <says> `none ran, so nothing changed`
+
+    Examples:
+      | rebase                                        | says         |
+      | git rebase -i HEAD~1                          | says         |
+      | GIT_SEQUENCE_EDITOR=true git rebase -i HEAD~1 | does not say |
+
+  Scenario: A list says what a job runs now, and its port
+    Given the model calls shell with `{"command": "cat >page <<EOF\nhello\nEOF\npython3 -m http.server 0 --bind 127.0.0.1", "until": "port \\d+ "}`
+    And the `HTTP on 127.0.0.1 port (\d+)` in the text is remembered as "port"
+    When the model calls shell_job with `{"action": "list"}`
+    Then the text says `It runs "…http.server…listening on port {{port}}`
 
   Scenario: A key that was spelled out is named, and a real Ctrl-C is not disowned
     Given the model runs `sleep 100` in the background on a terminal

@@ -60,7 +60,8 @@ Feature: A stopped program says where it was
       """
     And the Go module is built
     When the model stops a job of `ulimit -c unlimited; GOTRACEBACK=<traceback> <command>` once it is idle
-    Then the text says `was at stuck_test.go:5 in it.TestTwice.`
+    Then the text says `was at stuck_test.go:5 in it.TestTwice. It waited for a mutex.`
+    And the result has `{"verdict": "blocked"}`
     And neither the text nor the output has `SIGQUIT, goroutine, runtime.`
     And the check `! ls core*` passes
     And no process is left

@@ -16,9 +16,9 @@ Feature: A stuck command comes back early, and alive
 
     Examples:
       | command                                               | verdict  | words                          |
-      | timeout 100 python3 -m http.server 0 --bind 127.0.0.1 | serving  | is a server listening on port  |
-      | : >log; timeout 100 tail -f log                       | watching | watches for files to change    |
-      | timeout 100 cat gate                                  | blocked  | /work/gate", whose other end   |
+      | python3 -m http.server 0 --bind 127.0.0.1             | serving  | is a server listening on port  |
+      | : >log; tail -f log                                   | watching | watches for files to change    |
+      | cat gate                                              | blocked  | /work/gate", whose other end   |
 
   Scenario Outline: A command that is <what> is waited for
     When the model runs `<command>; echo finished`
@@ -28,6 +28,11 @@ Feature: A stuck command comes back early, and alive
       | what     | command                                                     |
       | sleeping | sleep 3                                                     |
       | working  | timeout 3 sha256sum /dev/zero & cat gate & wait -n; kill %2 |
+
+  Scenario: A wait on something outside is offered the wait first
+    When the model runs `cat gate`
+    Then the text says `It may yet go on, so wait: call shell_job with {"action": "wait", "job": "{{job}}"}`
+    But the text does not say `will not`
 
   Scenario: A prompt is handed back without waiting for stall_time, and can be answered
     Given the settings `--stall-time 1000`

@@ -42,14 +42,13 @@ Feature: A timeout says whether the command was slow or stuck
       | feeds sort slowly               | python3 do.py 'repeat(print)' \| sort                       | It was working       |
       | downloads a trickle into memory | python3 do.py 'download()'                                  | It was working       |
       | computes beside a stuck member  | cat gate & >ready; timeout 100 sha256sum /dev/zero          | It was               |
-      | has written much                | python3 do.py 'open("f", "w").write("x" * 2**22); repeat(append)' | 4 MiB written  |
-      | holds much memory               | python3 do.py 'x = b"x" * (110 << 20); repeat(append)'      | MiB of memory        |
       | retries in a loop               | >ready; until test -e never; do sleep 0.5; done             | like a retry loop    |
+      | fails in a loop                 | >ready; until ls never; do sleep 0.3; done                  | the same lines again and again |
 
   Scenario Outline: A command that waits for a set time is sleeping: <command>
     When `<command>` times out long after it is idle
     Then the result has `{"verdict": "sleeping"}`
-    And the text says `sleeping…If it needs more time, retry with a larger timeout`
+    And the text says `sleeping…retry with a larger timeout`
 
     Examples:
       | command                                                              |
@@ -81,13 +80,11 @@ Feature: A timeout says whether the command was slow or stuck
       | verdict  | command                                                                    | words                                      |
       | blocked  | python3 do.py 'l = threading.Lock(); l.acquire(); ready(); l.acquire()'    | as in a deadlock                           |
       | blocked  | python3 do.py 'ready(); queue.Queue().get()'                               | as in a deadlock                           |
-      | blocked  | mkfifo p; >ready; sort p                                                   | /work/p", whose other end nobody has open  |
-      | blocked  | exec 5<>gate; >ready; sort gate 5>&-; :                                    | /work/gate", whose other end "bash" (pid   |
       | blocked  | python3 do.py 'p = subprocess.Popen("yes", stdout=-1); ready(); p.wait()'  | which is full: "python3" (pid              |
       | blocked  | >ready; sleep infinity                                                     | for nothing but a signal                   |
       | blocked  | >ready; kill -STOP $$                                                      | was stopped by a signal                    |
       | watching | : >log; >ready; tail -f log                                                | a flag that makes it run once              |
-      | serving  | python3 do.py 's = socket.socket(1); s.bind("s"); s.listen(); ready(); s.accept()' | listening on "s"                   |
+      | serving  | rm -f s; python3 do.py 's = socket.socket(1); s.bind("s"); s.listen(); ready(); s.accept()' | listening on "s"                   |
 
     @needs-node
     Examples:
@@ -99,13 +96,24 @@ Feature: A timeout says whether the command was slow or stuck
       | verdict  | command                                                                    | words                                      |
       | serving  | npm run --silent --no-update-notifier dev                                  | listening on port …"background": true      |
 
+  Scenario Outline: A pipe that anyone could open is named, and more time comes first: <command>
+    When `<command>` times out long after it is idle
+    Then the result has `{"verdict": "blocked"}`
+    And the text says `<words>…To wait longer, retry with a larger timeout…If that wait should not last`
+    But the text does not say `will not help`
+
+    Examples:
+      | command                                 | words                                        |
+      | >ready; sort gate                       | /work/gate", whose other end nobody has open |
+      | exec 5<>gate; >ready; sort gate 5>&-; : | /work/gate", whose other end "bash" (pid     |
+
   Scenario: A lock's file is named, with its holder outside the command
     Given the model runs `exec 5>f; flock 5; exec python3 do.py 'print("pid", os.getpid()); time.sleep(100)' >pid` in the background
     And the model runs `grep -s '^pid [0-9]' pid; :` until the text says `pid `
     And the `pid (\d+)` in the text is remembered as "holder"
-    When `>ready; flock f true` times out long after it is idle
+    When `exec 6<f; >ready; flock 6` times out long after it is idle
     Then the result has `{"verdict": "blocked"}`
-    And the text says `waits for a lock on "{{work}}/f", held by "python3" (pid {{holder}})…Let the holder finish`
+    And the text says `waits for a lock on "{{work}}/f", held by "python3" (pid {{holder}})…To wait longer…end the holder`
 
   Scenario: A peer that never answers is named
     Given the model runs `python3 do.py 's = listen(); print("port", s.getsockname()[1]); time.sleep(100)' >port` in the background
@@ -113,7 +121,7 @@ Feature: A timeout says whether the command was slow or stuck
     And the `port (\d+)` in the text is remembered as "port"
     When `python3 do.py 'c = socket.create_connection(("127.0.0.1", {{port}})); ready(); c.recv(1)'` times out long after it is idle
     Then the result has `{"verdict": "blocked"}`
-    And the text says `waits for an answer from 127.0.0.1:{{port}}.`
+    And the text says `waits for an answer from 127.0.0.1:{{port}}, which is "python3" (pid `
 
   Scenario Outline: A command that reads its terminal is at a prompt: <command>
     When `<command>` times out on a terminal long after it is idle

@@ -1,15 +1,23 @@
 package diagnose
 
 import (
+	"path"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"shellhelper/internal/outcome"
 )
 
-// deliberateSleep is longer than the naps that runtimes take in their own threads.
-const deliberateSleep = 100 * time.Millisecond
+const (
+	// deliberateSleep is longer than the naps that runtimes take in their own threads.
+	deliberateSleep = 100 * time.Millisecond
+	// A sleep of up to maxNap may be one turn of a loop that polls, and one of idleSleep only keeps a program alive.
+	maxNap, idleSleep = 2 * time.Second, 50 * time.Minute
+	// startUp is less than any test runner takes to reach its summary.
+	startUp = 100 * time.Millisecond
+)
 
 // A finding explains why one quiet process is quiet.
 type finding struct {
@@ -17,6 +25,12 @@ type finding struct {
 	process  Process
 	obstacle outcome.Obstacle
 	files    []File // what it listens on or waits for
+
+	// The rest is known only of the finding that speaks for a tree.
+	other  Process // the member that holds the lock or the other end
+	ends   bool    // an end is in sight
+	closed bool    // no wait has a time limit, and only the tree itself could end them
+	plain  bool    // more time would show nothing new, as of a listener whose output names its address
 }
 
 // The finding with the lowest rank speaks for a tree. A wait that will end by itself mostly
@@ -33,35 +47,64 @@ const (
 	acceptsInput // input is one of the things that would wake it
 	hasTimer     // the timer may be only its runtime's
 	keepsConnection
-	cannotProceed // a full pipe, a named pipe with one end, its own threads or a signal
-	awaitsMember  // data or a lock that another member should give
+	cannotProceed  // a full pipe, a named pipe with one end, its own threads or a signal
+	listensLocally // on a Unix socket that it has not named, as a program's own helpers do
+	awaitsMember   // data or a lock that another member should give
 	awaitsChild
 )
 
 var verdicts = map[rank]outcome.Verdict{
 	readsInput: outcome.Prompt, acceptsInput: outcome.Prompt, cannotBeSeen: outcome.Unknown, awaitsChild: outcome.Unknown,
-	sleeps: outcome.Sleeping, hasTimer: outcome.Sleeping, listens: outcome.Serving, watches: outcome.Watching,
+	sleeps: outcome.Sleeping, hasTimer: outcome.Sleeping, listens: outcome.Serving, listensLocally: outcome.Serving, watches: outcome.Watching,
 	awaitsOutsider: outcome.Blocked, keepsConnection: outcome.Blocked, cannotProceed: outcome.Blocked, awaitsMember: outcome.Blocked,
 }
 
-func (f finding) verdict() outcome.Verdict { return verdicts[f.rank] }
+func (f finding) verdict() outcome.Verdict {
+	if f.ends {
+		return outcome.Sleeping
+	}
+	return verdicts[f.rank]
+}
 
-// explainQuiet returns the finding that speaks for a tree in which nothing runs. Among equals, that
-// is the youngest, since its parents most likely wait for it.
-func explainQuiet(s Sample) finding {
-	if s.Partial || len(s.Processes) == 0 {
+// explain returns the finding that speaks for the tree, and how sure it is.
+func (t tree) explain() finding {
+	f := t.foremost()
+	if verdicts[f.rank] == outcome.Unknown {
+		return f
+	}
+	if verdicts[f.rank] == outcome.Prompt {
+		f.plain = !f.process.wakesFrom(Input) || !t.printed.endsLine()
+		return f
+	}
+	if client, connection := t.request(); connection != nil && verdicts[f.rank] == outcome.Serving {
+		f = finding{rank: awaitsMember, process: client, obstacle: outcome.Peer, files: connection, ends: t.any(Process.hasTimer)}
+	}
+	// Some clients always handle the alarm's signal. A wait on an outsider is offered more time anyway, so it need not guess.
+	f.ends = f.ends || t.any(func(p Process) bool { return p.Alarm || p.MayAlarm && f.rank != awaitsOutsider })
+	f.closed = f.verdict() == outcome.Blocked && t.isClosed(f.process)
+	f.plain = f.rank == listens && slices.ContainsFunc(f.files, t.printed.names) ||
+		f.rank == watches && (!f.process.wakesFrom(Watcher) || t.printed.awaitsChanges()) || f.obstacle == outcome.NoTerminal
+	if t.outlivesSummary(f.process) {
+		f.rank, f.obstacle, f.files = cannotProceed, outcome.AfterSummary, nil
+	}
+	if f.obstacle != 0 && len(f.files) > 0 {
+		for _, pid := range t.across(f.files[0]) {
+			if f.other.PID == 0 || pid != f.process.PID {
+				f.other = t.members[pid]
+			}
+		}
+	}
+	return f
+}
+
+// foremost takes the youngest among equals, since its parents most likely wait for it.
+func (t tree) foremost() finding {
+	if t.Partial || len(t.Processes) == 0 {
 		return finding{rank: cannotBeSeen}
 	}
-	parents := map[int]bool{}
-	for _, p := range s.Processes {
-		parents[p.Parent] = true
-	}
 	best := finding{rank: awaitsChild}
-	for _, p := range s.Processes {
-		f := explainProcess(p, parents[p.PID])
-		if f.obstacle == outcome.Lock && s.otherHolder(f).PID != 0 {
-			f.rank = awaitsMember
-		}
+	for _, p := range t.Processes {
+		f := t.explainProcess(p)
 		if f.process = p; f.rank <= best.rank {
 			best = f
 		}
@@ -69,49 +112,75 @@ func explainQuiet(s Sample) finding {
 	return best
 }
 
-func explainProcess(p Process, hasChildren bool) finding {
+// outlivesSummary reports whether p has been there since before the tests' summary, and does not wait to run them again.
+func (t tree) outlivesSummary(p Process) bool {
+	return t.At-p.Age < t.LastOutput-startUp && p.Threads[0].Kind != Sleep &&
+		!t.any(func(p Process) bool { return len(p.awaited(Watcher)) > 0 }) && t.printed.endsWithSummary()
+}
+
+func (t tree) explainProcess(p Process) finding {
 	if len(p.Threads) == 0 || p.waitsIn(Unseen, Disk) {
 		return finding{rank: cannotBeSeen}
 	}
-	main := p.Threads[0]
-	direct := func(kind FileKind) []File {
-		if main.Kind == EventLoop {
-			return nil
-		}
-		return ofKind(main.On, kind)
+	main, knot := p.Threads[0], t.dumps[p.PID]
+	var direct []File // An event loop watches its files whether or not it needs them now.
+	if main.Kind != EventLoop {
+		direct = main.On
 	}
+	peers, listeners := those(p.awaited(Connection, UnixSocket), t.isPeer), those(p.awaited(Listener), isForCallers)
+	leadsOutside := func(f File) bool { return f.Kind == Listener || f.Kind == Watcher || t.isPeer(f) }
 	switch locked := p.firstWait(FileLock); {
 	case main.Kind == Stopped:
 		return finding{rank: cannotProceed, obstacle: outcome.Suspended}
-	case main.Kind == Read && len(direct(Input)) > 0 && !slices.ContainsFunc(main.On, leadsOutside):
+	case main.Kind == Read && len(ofKind(direct, Input)) > 0 && !slices.ContainsFunc(direct, leadsOutside):
 		return finding{rank: readsInput}
+	case locked != nil && t.isInner(locked.On[0]):
+		return finding{rank: awaitsMember, obstacle: outcome.Lock, files: locked.On}
 	case locked != nil:
 		return finding{rank: awaitsOutsider, obstacle: outcome.Lock, files: locked.On}
-	case len(direct(Connection)) > 0 && len(direct(Listener)) == 0 && len(direct(Input)) == 0:
-		return finding{rank: awaitsOutsider, obstacle: outcome.Peer, files: direct(Connection)}
-	case len(p.awaited(Listener)) > 0:
-		return finding{rank: listens, files: ofKind(p.Files, Listener)}
+	case slices.ContainsFunc(direct, t.isPeer) && len(ofKind(direct, Listener)) == 0 && len(ofKind(direct, Input)) == 0:
+		return finding{rank: awaitsOutsider, obstacle: outcome.Peer, files: those(direct, t.isPeer)}
+	case main.Kind == Read && len(direct) == 1 && direct[0].Writes && main.ForData: // It takes its own output for a terminal.
+		return finding{rank: cannotProceed, obstacle: outcome.NoTerminal}
+	case knot.Deadlock || p.awaitsMutex():
+		return finding{rank: cannotProceed, obstacle: outcome.Deadlock}
+	case knot.AllWait:
+		return finding{rank: cannotProceed, obstacle: outcome.OwnThreads}
+	case p.sleepsLong():
+		return finding{rank: sleeps}
+	case slices.ContainsFunc(listeners, func(f File) bool { return f.Port != 0 || t.printed.names(f) }):
+		return finding{rank: listens, files: those(ofKind(p.Files, Listener), isForCallers)}
 	case len(p.awaited(Watcher)) > 0:
 		return finding{rank: watches}
+	case len(listeners) > 0:
+		return finding{rank: listensLocally, files: listeners}
+	case p.polls() && t.parents[p.PID]: // A reloader has handed its port to its child.
+		return finding{rank: awaitsChild}
 	case p.sleepsOnPurpose():
 		return finding{rank: sleeps}
 	case len(p.awaited(Input)) > 0:
 		return finding{rank: acceptsInput}
-	case len(p.awaited(Connection)) > 0:
-		return finding{rank: keepsConnection, obstacle: outcome.Peer, files: p.awaited(Connection)}
+	case len(peers) > 0:
+		return finding{rank: keepsConnection, obstacle: outcome.Peer, files: peers}
 	}
-	return explainInnerWait(p, hasChildren)
+	return t.explainInnerWait(p)
 }
 
 // explainInnerWait is for a process that waits for nothing outside its tree.
-func explainInnerWait(p Process, hasChildren bool) finding {
-	switch main, write, open := p.Threads[0], p.firstWait(Write), p.firstWait(OpenPipe); {
+func (t tree) explainInnerWait(p Process) finding {
+	main, hasChildren := p.Threads[0], t.parents[p.PID]
+	channels := those(main.On, func(f File) bool { return f.Kind == Pipe || f.Kind == UnixSocket || f.Kind == Connection })
+	switch write, open := p.firstWait(Write), p.firstWait(OpenPipe); {
 	case open != nil:
 		return finding{rank: cannotProceed, obstacle: outcome.LonePipe, files: open.On}
 	case write != nil:
 		return finding{rank: cannotProceed, obstacle: outcome.FullPipe, files: write.On}
+	case hasChildren && len(p.Threads) == 1 && main.isLong() && !p.holds(Listener): // It has set its child a time limit.
+		return finding{rank: sleeps}
 	case main.Kind == Traced, hasChildren && (main.Kind != Futex || p.hasTimer() || p.waitsIn(Child)):
 		return finding{rank: awaitsChild}
+	case p.hasTimer() && main.Timer < idleSleep && !t.isHelper(p):
+		return finding{rank: sleeps}
 	case p.hasTimer():
 		return finding{rank: hasTimer}
 	case main.Kind == Futex:
@@ -120,19 +189,20 @@ func explainInnerWait(p Process, hasChildren bool) finding {
 		return finding{rank: cannotProceed, obstacle: outcome.Signal}
 	case main.Kind == EventLoop:
 		return finding{rank: awaitsMember, obstacle: outcome.OwnThreads}
-	case main.Kind == Read && slices.ContainsFunc(main.On, isChannel):
-		return finding{rank: awaitsMember, obstacle: outcome.EmptyPipe, files: main.On[slices.IndexFunc(main.On, isChannel):]}
+	case main.Kind == Read && len(channels) > 0 && channels[0].Kind == Connection:
+		return finding{rank: awaitsMember, obstacle: outcome.Peer, files: channels}
+	case main.Kind == Read && len(channels) > 0:
+		return finding{rank: awaitsMember, obstacle: outcome.EmptyPipe, files: channels}
 	case main.Kind == Child: // Its child has only just ended.
 		return finding{rank: awaitsChild}
 	}
 	return finding{rank: cannotBeSeen}
 }
 
-func leadsOutside(f File) bool {
-	return f.Kind == Listener || f.Kind == Connection || f.Kind == Watcher
+// isForCallers leaves out a hidden socket, which a runtime keeps for its tools.
+func isForCallers(listener File) bool {
+	return listener.Port != 0 || !strings.HasPrefix(path.Base(listener.Name), ".")
 }
-
-func isChannel(f File) bool { return f.Kind == Pipe || f.Kind == UnixSocket }
 
 func (p Process) firstWait(kind WaitKind) *Wait {
 	if i := slices.IndexFunc(p.Threads, func(w Wait) bool { return w.Kind == kind }); i >= 0 {
@@ -141,23 +211,39 @@ func (p Process) firstWait(kind WaitKind) *Wait {
 	return nil
 }
 
+func (w Wait) isSleep() bool { return w.Timer > 0 && (w.Kind == Sleep || w.Kind == Futex) }
+
+func (w Wait) isLong() bool { return w.Timer > maxNap && w.Timer < idleSleep }
+
 func (p Process) sleepsOnPurpose() bool {
-	if main := p.Threads[0]; main.Kind == Sleep || main.Kind == Futex && main.Timer > 0 {
-		return true
+	if main := p.Threads[0]; main.isSleep() {
+		return main.Timer < idleSleep
 	}
 	return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Kind == Sleep && w.Timer >= deliberateSleep })
 }
 
-// otherHolder returns a member that has f's file open and does not wait for it as f's process does.
-func (s Sample) otherHolder(f finding) Process {
-	same := func(other File) bool { return other.ID == f.files[0].ID }
-	for _, p := range s.Processes {
-		waits := slices.ContainsFunc(p.Threads, func(w Wait) bool { return slices.ContainsFunc(w.On, same) })
-		if !waits && slices.ContainsFunc(p.Files, same) {
-			return p
-		}
-	}
-	return Process{}
+// sleepsLong reports whether the main thread sleeps for longer than a poll would, or waits while another does.
+func (p Process) sleepsLong() bool {
+	main := p.Threads[0]
+	return main.isSleep() && main.isLong() ||
+		main.Kind == Futex && slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Kind == Sleep && w.isLong() })
+}
+
+// polls reports whether p holds a port or a socket for callers while its main thread naps, as a reloader's does.
+func (p Process) polls() bool {
+	return len(p.Threads) > 0 && p.Threads[0].isSleep() && p.Threads[0].Timer <= maxNap && p.holds(Listener)
+}
+
+// awaitsMutex reports whether a thread waits for a lock while all that could hold it wait for each other.
+// The main thread may have a timer, as a test runner's has.
+func (p Process) awaitsMutex() bool {
+	return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Mutex }) && p.Threads[0].Kind == Futex &&
+		!slices.ContainsFunc(p.Threads[1:], func(w Wait) bool { return w.Kind != Futex || w.isTimed() })
+}
+
+// wakesFrom reports whether a timer is set for the main thread, or for one that waits for a kind of file.
+func (p Process) wakesFrom(kind FileKind) bool {
+	return p.Threads[0].isTimed() || slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.isTimed() && len(ofKind(w.On, kind)) > 0 })
 }
 
 // places names what f's process listens on or waits for.
@@ -169,6 +255,22 @@ func (f finding) places() (names []string) {
 		}
 		if name != "" && !slices.Contains(names, name) {
 			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// threads names those that wait for each other, unless a runtime's own are among them.
+func (f finding) threads() (names []string) {
+	if f.obstacle != outcome.OwnThreads && f.obstacle != outcome.Deadlock || f.process.DumpsAlive {
+		return nil
+	}
+	for _, w := range f.process.Threads[1:] {
+		if w.Kind != Futex {
+			return nil
+		}
+		if w.Thread != f.process.Threads[0].Thread && !slices.Contains(names, w.Thread) {
+			names = append(names, w.Thread)
 		}
 	}
 	return names

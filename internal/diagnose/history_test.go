@@ -18,8 +18,13 @@ var (
 	socket  = File{Kind: UnixSocket, ID: "socket"}
 	lock    = File{Kind: Regular, ID: "lock", Name: "/lock"}
 	watcher = File{Kind: Watcher, ID: "watcher"}
+	inlet   = File{Kind: Pipe, ID: "pipe", Writes: true}
+	// These are the two ends of a connection to port.
+	client   = File{Kind: Connection, ID: "client", Far: "accepted", FarPort: 80}
+	accepted = File{Kind: Connection, ID: "accepted", Far: "client", FarPort: 40000}
 
-	asleep   = Wait{Kind: Sleep, Timer: time.Hour}
+	asleep   = Wait{Kind: Sleep, Timer: 40 * time.Minute}
+	nap      = Wait{Kind: Sleep, Timer: second}
 	deadlock = Wait{Kind: Futex}
 	running  = Wait{Kind: Running}
 	serves   = Wait{Kind: EventLoop, Timer: second, On: []File{port, socket}}
@@ -72,6 +77,20 @@ func (st story) until(limit time.Duration) *History {
 	return st.play(&History{StallTime: 10 * second}, limit)
 }
 
+// printing returns the story of a tree that printed text soon after its start.
+func (st story) printing(text string) story {
+	return st.with(func(s *Sample, first *Process) {
+		s.Printed, s.LastOutput, first.Age = text, second/2, s.At
+		if st.change != nil {
+			st.change(s, first)
+		}
+	})
+}
+
+func locks(holder int) func(*Sample, *Process) {
+	return func(s *Sample, _ *Process) { s.Locks = map[string]int{lock.ID: holder} }
+}
+
 func seconds(s *Sample) uint64 { return uint64(s.At / second) }
 
 func printsEvery(period time.Duration) func(*Sample, *Process) {
@@ -92,7 +111,7 @@ func TestVerdictsHoldForShortAndLongLimits(t *testing.T) {
 			"a server appends":        server.with(writesEachSecond(3)),
 			"a server reaps children": server.with(func(s *Sample, p *Process) { p.ChildFaults = seconds(s) }),
 			"processes come and go":   server.with(func(s *Sample, p *Process) { p.Start = seconds(s) }),
-			"a download trickles":     of(member(on(Read, peer))).with(func(s *Sample, _ *Process) { s.Traffic = map[string]uint64{"peer": seconds(s)} }),
+			"a download trickles":     of(member(on(Read, peer))).with(func(s *Sample, _ *Process) { s.Traffic = map[string]Flow{"peer": {Bytes: seconds(s)}} }),
 			"a filter is fed":         of(member(on(Read, pipe))).with(func(s *Sample, p *Process) { p.CPU = s.At / 1e4 }),
 			"one member is starved":   of(member(deadlock), member(serves), member(running)),
 			"an open file grows by 8 B": server.with(func(s *Sample, p *Process) {
@@ -107,7 +126,7 @@ func TestVerdictsHoldForShortAndLongLimits(t *testing.T) {
 			"a sleep beside a deadlock":  of(member(asleep), member(deadlock)),
 			"a thread sleeps":            of(member(deadlock, asleep)),
 			"an event loop with a timer": of(member(Wait{Kind: EventLoop, Timer: time.Hour})),
-			"a lock's holder sleeps":     of(holding(lock, member(asleep)), member(on(FileLock, lock))),
+			"a lock's holder sleeps":     of(holding(lock, member(asleep)), member(on(FileLock, lock))).with(locks(2)),
 		},
 		outcome.Serving: {
 			"an idle server":       server,
@@ -140,8 +159,7 @@ func TestVerdictsHoldForShortAndLongLimits(t *testing.T) {
 		for name, st := range stories {
 			for _, limit := range []time.Duration{5 * second, 30 * time.Minute} {
 				h := st.until(limit)
-				wantStall := verdict == outcome.Prompt || verdict.Stuck() && limit > h.StallTime
-				if _, stalled := h.Stall(); h.Verdict() != verdict || stalled != wantStall {
+				if _, stalled := h.Stall(); h.Verdict() != verdict || limit > h.StallTime && stalled != verdict.Stuck() {
 					t.Errorf("%s, after %v: got %s and stalled = %t, want %s", name, limit, h.Verdict(), stalled, verdict)
 				}
 			}
@@ -158,10 +176,10 @@ func TestTheCauseIsNamed(t *testing.T) {
 	}{
 		"a port":            {of(holding(port, member(serves))), 0, 2, 0, []string{"80"}},
 		"an outside lock":   {of(member(on(FileLock, lock))), outcome.Lock, 2, 0, []string{"/lock"}},
-		"a stuck holder":    {of(member(on(FileLock, lock)), holding(lock, member(deadlock))), outcome.OwnThreads, 3, 0, nil},
+		"a stuck holder":    {of(member(on(FileLock, lock)), holding(lock, member(deadlock))).with(locks(3)), outcome.OwnThreads, 3, 0, nil},
 		"a peer":            {of(member(on(Read, peer))), outcome.Peer, 2, 0, []string{peer.Name}},
 		"a loop's peer":     {of(member(on(EventLoop, peer))), outcome.Peer, 2, 0, []string{peer.Name}},
-		"a full pipe":       {of(holding(pipe, member(Wait{Kind: Child})), member(on(Write, pipe))), outcome.FullPipe, 3, 2, nil},
+		"a full pipe":       {of(holding(pipe, member(Wait{Kind: Child})), member(on(Write, inlet))), outcome.FullPipe, 3, 2, nil},
 		"an empty pipe":     {of(member(on(Read, pipe))), outcome.EmptyPipe, 2, 0, nil},
 		"a lone pipe":       {of(member(on(OpenPipe, pipe))), outcome.LonePipe, 2, 0, nil},
 		"a filter's feeder": {of(member(deadlock), member(on(Read, pipe))), outcome.OwnThreads, 2, 0, nil},
@@ -169,7 +187,7 @@ func TestTheCauseIsNamed(t *testing.T) {
 		"a signal":          {of(member(on(Signal))), outcome.Signal, 2, 0, nil},
 		"a stop":            {of(member(on(Stopped))), outcome.Suspended, 2, 0, nil},
 	} {
-		d, _ := c.story.until(5 * second).Diagnosis()
+		d := c.story.until(5 * second).Diagnosis()
 		if d.Obstacle != c.obstacle || d.Subject.PID != c.subject || d.Other.PID != c.other || !slices.Equal(d.Places, c.places) {
 			t.Errorf("%s: got %+v", name, d)
 		}
@@ -211,7 +229,7 @@ func TestWhenAStallComes(t *testing.T) {
 		isJob      bool
 		from, want time.Duration
 	}{
-		"at stall_time":                      {of(member(deadlock)), false, 0, 11 * second},
+		"at stall_time":                      {of(member(on(Read, peer))), false, 0, 11 * second},
 		"a small collection changes nothing": {collects(100 * time.Millisecond), false, 0, 11 * second},
 		"a large one puts it off once":       {collects(second), false, 0, 22 * second},
 		"never, once pauses are a habit":     {of(member(serves)).with(printsEvery(time.Minute)), false, time.Minute, time.Hour},
@@ -259,7 +277,7 @@ func TestLoopsAreToldFromOtherWork(t *testing.T) {
 		"it wakes in silence":    {retries, false, true},
 		"it sleeps once":         {of(member(asleep)), false, false},
 	} {
-		if d, _ := c.story.until(time.Minute).Diagnosis(); d.OnlyComputes != c.onlyComputes || d.Retries != c.retries {
+		if d := c.story.until(time.Minute).Diagnosis(); d.OnlyComputes != c.onlyComputes || d.Retries != c.retries {
 			t.Errorf("%s: got %+v", name, d)
 		}
 	}

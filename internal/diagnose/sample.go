@@ -13,8 +13,19 @@ type Sample struct {
 	LastOutput time.Duration
 	Processes  []Process // parents first
 	Partial    bool      // some of the tree is missing
-	// Traffic is how many bytes have crossed each of the tree's network connections, by File.ID.
-	Traffic map[string]uint64
+	Printed    string    // the start and the end of the output
+	// Traffic is what has crossed each of the tree's network connections, by File.ID.
+	Traffic map[string]Flow
+	// Locks gives the member that holds each lock for which a member waits, by File.ID.
+	Locks map[string]int
+	// Outsiders are the process outside the tree that holds what History.Awaited named, and then its descendants.
+	Outsiders []Process
+}
+
+// A Flow is what has crossed a connection, as one end sees it.
+type Flow struct {
+	Bytes uint64
+	Asked bool // this end sent last, and clearly so
 }
 
 // A Process is one member of a tree.
@@ -22,6 +33,7 @@ type Process struct {
 	PID, Parent int
 	Start       uint64 // tells it from a later process with its pid
 	Name        string
+	Age         time.Duration
 
 	CPU         time.Duration
 	ChildCPU    time.Duration // of the children that it has reaped
@@ -29,7 +41,11 @@ type Process struct {
 	Read        uint64        // bytes, like Written
 	Written     uint64
 	Writes      uint64 // system calls
-	Memory      int64
+
+	Alarm      bool // it has asked for a signal at a set time
+	MayAlarm   bool // it handles that signal, and may have asked for it in a way that does not show
+	TakesCues  bool // it handles a signal by which it could be told to go on
+	DumpsAlive bool // it can say what its threads wait for, and live
 
 	Threads []Wait // the main one first; empty if they cannot be seen
 	Files   []File
@@ -42,7 +58,10 @@ type Wait struct {
 	Timer time.Duration
 	On    []File
 	// Pauses is how often a Running thread has waited for something in its life.
-	Pauses uint64
+	Pauses  uint64
+	Mutex   bool   // the Futex is a lock that some thread holds
+	ForData bool   // a poll or a select waits for something to read
+	Thread  string // the thread's name
 }
 
 // A WaitKind is a family of system calls.
@@ -73,6 +92,10 @@ type File struct {
 	Name string // a path, or a connection's far address; may be empty
 	Port int    // of a TCP Listener
 	Size int64  // of a Regular file
+
+	Writes  bool   // it is the end of a Pipe that is written to
+	Far     string // the ID of a socket's other end, if that is on this machine
+	FarPort int    // of a Connection
 }
 
 // A FileKind says what waiting for a file means.
@@ -89,6 +112,7 @@ const (
 	Connection          // over TCP
 	Watcher             // tells of changes to files
 	Timer               // becomes ready at a set time
+	Event               // only its own process, or a signal, makes it ready
 )
 
 func (p Process) holds(kind FileKind) bool { return len(ofKind(p.Files, kind)) > 0 }
@@ -97,23 +121,27 @@ func (p Process) waitsIn(kinds ...WaitKind) bool {
 	return slices.ContainsFunc(p.Threads, func(w Wait) bool { return slices.Contains(kinds, w.Kind) })
 }
 
-// awaited returns the files of a kind that any thread waits for.
-func (p Process) awaited(kind FileKind) (files []File) {
+// awaited returns the files of some kinds that any thread waits for.
+func (p Process) awaited(kinds ...FileKind) (files []File) {
 	for _, w := range p.Threads {
-		files = append(files, ofKind(w.On, kind)...)
+		files = append(files, those(w.On, func(f File) bool { return slices.Contains(kinds, f.Kind) })...)
 	}
 	return files
 }
 
 // hasTimer reports whether p will wake by itself.
-func (p Process) hasTimer() bool {
-	return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Timer > 0 || len(ofKind(w.On, Timer)) > 0 })
+func (p Process) hasTimer() bool { return p.Alarm || slices.ContainsFunc(p.Threads, Wait.isTimed) }
+
+func (w Wait) isTimed() bool { return w.Timer > 0 || len(ofKind(w.On, Timer)) > 0 }
+
+func ofKind(files []File, kind FileKind) []File {
+	return those(files, func(f File) bool { return f.Kind == kind })
 }
 
-func ofKind(files []File, kind FileKind) (found []File) {
-	for _, f := range files {
-		if f.Kind == kind {
-			found = append(found, f)
+func those[T any](all []T, test func(T) bool) (found []T) {
+	for _, one := range all {
+		if test(one) {
+			found = append(found, one)
 		}
 	}
 	return found

@@ -10,6 +10,10 @@ const (
 	// An idle runtime uses up to idleShare of a core, and up to idleBurst more when it collects garbage.
 	idleShare = 0.02
 	idleBurst = 150 * time.Millisecond
+	// A server that polls its source files for changes uses up to pollShare.
+	pollShare = 0.35
+	// A process outside the tree may have other callers, so it must use outsiderShare to count as at work.
+	outsiderShare = 0.05
 	// busyBytes is the rate, in bytes a second, from which any reading or writing counts as work.
 	busyBytes = 32 << 10
 	// wakeUpSize is the size of the write with which an event loop wakes itself.
@@ -34,8 +38,12 @@ func compare(before, now Sample) (c change) {
 	var unread int64 // of what holders of Unix sockets wrote
 	for _, p := range now.Processes {
 		was, known := earlier[p.PID]
-		if !known || was.Start != p.Start || was.Name != p.Name || was.ChildFaults != p.ChildFaults {
+		if !known || was.Start != p.Start || was.Name != p.Name {
 			c.turnover = c.turnover || known || !before.Partial
+			continue
+		}
+		if was.ChildFaults != p.ChildFaults { // Its counts now hold those of a child, whose reads were mostly its start-up.
+			c.turnover, c.transfers = true, c.transfers || wroteData(was, p) && now.LastOutput == before.LastOutput
 			continue
 		}
 		c.cpu += p.CPU - was.CPU
@@ -51,6 +59,24 @@ func compare(before, now Sample) (c change) {
 	// Node and its helpers send each other heartbeats over Unix sockets. What they do not read went elsewhere.
 	c.transfers = c.transfers || unread > 0
 	return c
+}
+
+// outsiderWorks reports whether the holder of what the tree waits for is at work. One that starts a sleep after each sleep is not.
+func outsiderWorks(before, now Sample) bool {
+	var cpu time.Duration
+	for _, p := range now.Outsiders {
+		i := slices.IndexFunc(before.Outsiders, func(was Process) bool { return was.PID == p.PID && was.Start == p.Start })
+		if i < 0 {
+			continue
+		}
+		was := before.Outsiders[i]
+		cpu += p.CPU + p.ChildCPU - was.CPU - was.ChildCPU
+		// What a process with sockets writes may be for its other callers.
+		if neverPaused(was, p) || wroteData(was, p) && !p.holds(Listener) && !p.holds(Connection) && !p.holds(UnixSocket) {
+			return true
+		}
+	}
+	return float64(cpu) > outsiderShare*float64(max(now.At-before.At, minEvidence*2))
 }
 
 // neverPaused finds work that a busy machine starves. An idle runtime's threads are caught running too, but pause in between.

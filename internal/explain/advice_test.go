@@ -153,6 +153,22 @@ func TestTimeoutNotesStayShortAndEndWithTheLargerTimeout(t *testing.T) {
 	}
 }
 
+func TestOnlyAClosedWaitIsToldThatTimeWillNotHelp(t *testing.T) {
+	for _, verdict := range []outcome.Verdict{outcome.Serving, outcome.Watching, outcome.Prompt, outcome.Blocked} {
+		for obstacle := outcome.Lock; obstacle <= outcome.AfterSummary; obstacle++ {
+			d := stuck(verdict, obstacle, "make", "80")
+			d.Timed = true
+			for _, d.Closed = range []bool{false, verdict == outcome.Blocked} {
+				live, ended := Notes(Job(facts{Cause: outcome.Running, Diagnosis: d}, defaults)), Notes(Call(stoppedBy(outcome.Timeout, facts{Diagnosis: d}), defaults))
+				offersWait := strings.Contains(live, "wait for the job") || strings.Contains(live, `"action": "wait"`)
+				if offersWait == d.Closed || strings.Contains(live, "will not") != d.Closed || strings.Contains(ended, "will not") != d.Closed {
+					t.Errorf("%+v gets:\n%s%s", d, live, ended)
+				}
+			}
+		}
+	}
+}
+
 func TestALongCommandLineLosesItsFoldersFirst(t *testing.T) {
 	for command, want := range map[string]string{
 		"/bin/sh /app/run": `"/bin/sh /app/run"`,

@@ -41,9 +41,9 @@ func Call(o outcome.Outcome, l Levers) []string {
 	notes := Clamped(o.Limit, l)
 	switch {
 	case o.Cause == outcome.Running:
-		return slices.Concat(notes, started(o), confinement(o, l))
+		return slices.Concat(notes, started(o), missedTerminal(o, l), confinement(o, l))
 	case o.Stopped():
-		return slices.Concat(notes, stopped(o, l), confinement(o, l), nextMove(o, l))
+		return slices.Concat(notes, stopped(o, l), missedTerminal(o, l), confinement(o, l), nextMove(o, l))
 	case o.OfChildren && !o.Succeeded():
 		notes = append(notes, "It "+jobState(o)+".")
 	case !o.Succeeded():
@@ -117,10 +117,10 @@ func lastSeen(o outcome.Outcome) []string {
 	if d.Verdict != outcome.Unknown {
 		seen = "It was " + activity(d) + "."
 	}
-	if o.Cause != outcome.Idle && !d.Retries && !d.OnlyComputes {
+	if o.Cause != outcome.Idle && !d.Retries && !d.Repeats && !d.OnlyComputes {
 		seen += " It had been silent for " + about(o.Silent) + "."
 	}
-	if seen += heavyUse(d); len(o.Processes) > 0 {
+	if len(o.Processes) > 0 && d.Wait == "" {
 		seen += " Still at work then: " + list(o.Processes) + "."
 	}
 	return []string{seen}
@@ -152,7 +152,7 @@ func leftRunning(o outcome.Outcome, l Levers) []string {
 		return []string{"Left running, and now ended: " + list(o.Processes) + "."}
 	}
 	return []string{fmt.Sprintf("Still running: %s. Output that is not redirected is discarded. It is ended with this session or after %s s. "+
-		"To end it sooner, kill its pid.", list(o.Processes), exact(l.JobTime))}
+		"To end it sooner, kill its pid.", listWithPIDs(o.Processes), exact(l.JobTime))}
 }
 
 // timeoutWord matches an item of args that tries to set a limit, and timeoutCommand a use of timeout(1).
@@ -169,6 +169,9 @@ func lazy(pattern string) func() *regexp.Regexp {
 func nextMove(o outcome.Outcome, l Levers) []string {
 	switch o.Cause {
 	case outcome.Timeout:
+		if waitComesFirst(o.Diagnosis) {
+			return []string{moreTime(o, l), stuckAdvice(o.Diagnosis, l)}
+		}
 		if o.Diagnosis.Verdict.Stuck() {
 			return append([]string{stuckAdvice(o.Diagnosis, l)}, lastResort(o, l)...)
 		}
@@ -227,11 +230,13 @@ func retry(o outcome.Outcome, l Levers) string {
 func moreTime(o outcome.Outcome, l Levers) string {
 	if Suggestion(o, l) > 0 {
 		switch d := o.Diagnosis; {
-		case d.Retries:
+		case waitComesFirst(d):
+			return "It may have been about to go on. To wait longer, " + retry(o, l)
+		case d.Retries || d.Repeats:
 			return "If it waits for something, first check that this will come. Then " + retry(o, l)
 		case d.Verdict == outcome.Sleeping && len(o.Stacks) > 0: // A runtime's own timers make a deadlock look like sleep.
 			return "Unless it was stuck there, " + retry(o, l)
-		case d.Verdict == outcome.Unknown && slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return len(p.Ports) > 0 }):
+		case d.Verdict == outcome.Unknown && slices.ContainsFunc(o.Processes, listens):
 			return "If it is a server, " + inBackground(l) + ". Otherwise " + retry(o, l)
 		case d.OnlyComputes:
 			return "Unless that is an endless loop, " + retry(o, l)

@@ -35,7 +35,10 @@ var (
 	serving  = stuck(outcome.Serving, 0, "node server.js", "3000", "/run/app.sock")
 	asking   = stuck(outcome.Prompt, 0, "apt-get install jq")
 	watching = stuck(outcome.Watching, 0, "tail -f log")
-	deadlock = stuck(outcome.Blocked, outcome.OwnThreads, "pytest -q")
+	deadlock = closed(stuck(outcome.Blocked, outcome.OwnThreads, "pytest -q"))
+	peer     = heldBy("postgres", stuck(outcome.Blocked, outcome.Peer, "psql", "127.0.0.1:5432"))
+	finished = stuck(outcome.Blocked, outcome.AfterSummary, "jest")
+	monitor  = []outcome.Stack{{Program: "java", Thread: "left", Awaits: "a lock", Holder: "right", Frames: frames[0].Frames[:1]}}
 	working  = outcome.Diagnosis{Verdict: outcome.Working}
 	frames   = []outcome.Stack{{Program: "pytest", Frames: []outcome.Frame{
 		{File: "app/pool.py", Line: 12, Function: "take"}, {File: "/" + strings.Repeat("deep/", 30) + "test_pool.py", Line: 7, Function: "test_take"},
@@ -44,7 +47,18 @@ var (
 )
 
 func stuck(verdict outcome.Verdict, obstacle outcome.Obstacle, command string, places ...string) outcome.Diagnosis {
-	return outcome.Diagnosis{Verdict: verdict, Quiet: 12.04, Subject: process(command, ""), Obstacle: obstacle, Places: places}
+	return outcome.Diagnosis{Verdict: verdict, Wait: verdict, Quiet: 12.04, Subject: process(command, ""), Obstacle: obstacle, Places: places}
+}
+
+func closed(d outcome.Diagnosis) outcome.Diagnosis {
+	d.Closed = true
+	return d
+}
+
+// despite returns a wait that has an end in sight.
+func despite(verdict outcome.Verdict, d outcome.Diagnosis) outcome.Diagnosis {
+	d.Verdict = verdict
+	return d
 }
 
 func heldBy(name string, d outcome.Diagnosis) outcome.Diagnosis {
@@ -84,6 +98,8 @@ func exits(l Levers) []message {
 		call("a list as a string", exited(127, facts{Command: `["ls"]`, Stderr: outcome.Stream{Head: "[ls]: command not found"}}), l),
 		call("a withheld key", exited(1, facts{Withheld: []string{"XAI_API_KEY"}, Stderr: outcome.Stream{Head: "KeyError: 'XAI_API_KEY'"}}), l),
 		call("no terminal", exited(1, facts{Stderr: outcome.Stream{Head: "stdin is not a terminal"}}), l),
+		call("a folder that is not there", exited(1, facts{Dir: "/app/web", Stderr: outcome.Stream{Head: "bash: cd: web: No such file or directory"}}), l),
+		call("a rebase with no editor", exited(0, facts{Command: "git rebase -i HEAD~4", Stderr: outcome.Stream{Head: "Successfully rebased"}}), l),
 		call("status 128+n", exited(139, facts{LikelySignal: "SIGSEGV"}), l),
 		call("a signal", facts{Cause: outcome.Signalled, Signal: "SIGKILL"}, l),
 		call("a child is left, and jobs are off", exited(0, facts{Processes: server}), l),
@@ -97,7 +113,14 @@ func timeouts(l Levers) []message {
 	timeout := func(situation string, o facts) message { return call(situation, stoppedBy(outcome.Timeout, o), l) }
 	return []message{
 		timeout("a slow build", facts{Stdout: outcome.Stream{Head: "step 1\nhalf"}, Processes: compiler}),
-		timeout("a heavy build", facts{Processes: compiler, Diagnosis: outcome.Diagnosis{CPU: 61.24, Memory: 3 << 29, Written: 300 << 20}}),
+		timeout("a peer at work", facts{Diagnosis: despite(outcome.Working, peer)}),
+		timeout("a server under a wrapper", facts{Diagnosis: despite(outcome.Sleeping, serving)}),
+		timeout("a loop that prints", facts{Diagnosis: outcome.Diagnosis{Repeats: true}}),
+		timeout("a deadlock by its dump", facts{Diagnosis: stuck(outcome.Blocked, outcome.Deadlock, "java App"), Stacks: monitor}),
+		timeout("tests that do not exit", facts{Diagnosis: finished}),
+		timeout("an editor with no terminal", facts{Diagnosis: stuck(outcome.Blocked, outcome.NoTerminal, "vim f")}),
+		timeout("a lock taken twice", facts{Diagnosis: closed(heldBy("flock", stuck(outcome.Blocked, outcome.Lock, "flock f true", "/app/f")))}),
+		timeout("a lock whose holder is not seen", facts{Diagnosis: stuck(outcome.Blocked, outcome.Lock, "flock f true", "/app/f")}),
 		timeout("a loop", facts{Diagnosis: outcome.Diagnosis{OnlyComputes: true}, Stacks: frames}),
 		timeout("a sleep", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}}),
 		timeout("a sleep with a stack", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}, Stacks: frames}),
@@ -110,10 +133,10 @@ func timeouts(l Levers) []message {
 		timeout("a deadlock", facts{Diagnosis: deadlock, Stacks: frames}),
 		timeout("a lock", facts{Diagnosis: heldBy("cargo", stuck(outcome.Blocked, outcome.Lock, strings.Repeat("cargo build ", 9), strings.Repeat("/long", 30)+"/.lock"))}),
 		timeout("a peer", facts{Diagnosis: stuck(outcome.Blocked, outcome.Peer, "curl localhost", "127.0.0.1:80")}),
-		timeout("a full pipe", facts{Diagnosis: heldBy("python3", stuck(outcome.Blocked, outcome.FullPipe, "seq 1000000"))}),
+		timeout("a full pipe", facts{Diagnosis: closed(heldBy("python3", stuck(outcome.Blocked, outcome.FullPipe, "seq 1000000")))}),
 		timeout("an empty pipe", facts{Diagnosis: heldBy("tmux", stuck(outcome.Blocked, outcome.EmptyPipe, "sort p", "/app/p"))}),
 		timeout("a pipe with one end", facts{Diagnosis: stuck(outcome.Blocked, outcome.LonePipe, "sort p", "/app/p")}),
-		timeout("a wait for a signal", facts{Diagnosis: stuck(outcome.Blocked, outcome.Signal, "sleep infinity")}),
+		timeout("a wait for a signal", facts{Diagnosis: closed(stuck(outcome.Blocked, outcome.Signal, "sleep infinity"))}),
 		timeout("a stopped process", facts{Diagnosis: stuck(outcome.Blocked, outcome.Suspended, "vim")}),
 		timeout("only parents were seen", facts{Processes: compiler[:1]}),
 		timeout("many processes", facts{Processes: processes{
@@ -220,6 +243,8 @@ func jobs(l Levers) []message {
 	}
 	dumpable, daemon := deadlock, with(serving, false, false)
 	dumpable.CanDump, daemon.ExitCode = true, new(2)
+	jvm, rust, keys := closed(stuck(outcome.Blocked, outcome.Deadlock, "java App")), stuck(outcome.Blocked, outcome.Deadlock, "app-1f"), asking
+	jvm.Stacks, rust.Threads, keys.Timed = monitor, []string{"tests::double_l"}, true
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
 	early := running
@@ -238,6 +263,13 @@ func jobs(l Levers) []message {
 		call("a watcher is handed back", with(watching, false, true), l),
 		call("a prompt is handed back", with(asking, true, true), l),
 		call("a deadlock is handed back", with(dumpable, false, true), l),
+		call("a JVM's deadlock is handed back", with(jvm, false, true), l),
+		call("a test's thread is named", with(rust, false, true), l),
+		call("a wait for a peer is handed back", with(peer, false, true), l),
+		call("tests that do not exit are handed back", with(finished, false, true), l),
+		call("a build that reads keys is handed back", with(keys, true, true), l),
+		note("a job is stopped by a signal", Job(with(stuck(outcome.Blocked, outcome.Suspended, "make"), false, false), l)...),
+		note("a job's peer is at work", Job(with(despite(outcome.Working, peer), false, false), l)...),
 		note("a job reads its input", append(Job(with(asking, false, false), l), WaitOver(30, outcome.Prompt))...),
 		note("a job is blocked", Job(with(deadlock, false, false), l)...),
 		note("too little is seen of a job", Job(with(outcome.Diagnosis{Verdict: outcome.Unknown}, false, false), l)...),
@@ -255,7 +287,7 @@ func jobs(l Levers) []message {
 		note("crashed", Job(stoppedBy(outcome.Crashed, running), l)...),
 		note("stopped", Job(stoppedBy(outcome.Cancelled, facts{Job: id, Signal: "SIGKILL", Ending: outcome.Ending{Forced: true}}), l)...),
 		note("news in a later result", JobNews([]facts{done}, 3)...),
-		note("a list", JobList([]facts{running, done, {Read: true}})...),
+		note("a list", JobList([]facts{running, busy, done, {Read: true}})...),
 		note("Ctrl-C", Job(facts{Job: id, Cause: outcome.Signalled, Signal: "SIGINT", GotKeys: true}, l)...),
 		note("a terminal that has had keys", Job(facts{Job: id, Cause: outcome.Running, GotKeys: true, Diagnosis: asking}, l)...),
 		note("screens", newScreen, sameScreen, WantsReturn),

@@ -9,17 +9,26 @@ import (
 	"shellhelper/internal/outcome"
 )
 
+// longLife is a job's lifetime, in seconds, from which no next move depends on it.
+const longLife = 3600
+
+func jobName(o outcome.Outcome, lifetime float64) string {
+	if lifetime >= longLife {
+		return "job " + o.Job + "."
+	}
+	return fmt.Sprintf("job %s, for up to %s s.", o.Job, exact(lifetime))
+}
+
 func jobHandle(o outcome.Outcome, lifetime float64) string {
-	return fmt.Sprintf(`job %s, for up to %s s. Call shell_job with {"action": "wait", "job": %[1]q}, or "read" or "stop".`,
-		o.Job, exact(lifetime)) + shortBudget(o, lifetime)
+	return jobName(o, lifetime) + fmt.Sprintf(` Call shell_job with {"action": "wait", "job": %q}, or "read" or "stop".`, o.Job) + shortBudget(o, lifetime)
 }
 
 // started tells of a call whose command goes on as a job.
 func started(o outcome.Outcome) []string {
 	switch o.Handback {
 	case outcome.AtStall:
-		return slices.Concat([]string{fmt.Sprintf("Not finished after %s, and not stopped: it goes on as job %s, for up to %s s.",
-			about(o.Duration), o.Job, exact(o.JobTime)) + shortBudget(o, o.JobTime)}, condition(o))
+		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped: it goes on as " +
+			jobName(o, o.JobTime) + shortBudget(o, o.JobTime)}, condition(o))
 	case outcome.AtAnswerTime:
 		return slices.Concat([]string{"Not finished after " + about(o.Duration) + ", and not stopped. It goes on as " + jobHandle(o, o.JobTime)}, condition(o))
 	case outcome.AtLimit:
@@ -36,16 +45,19 @@ func condition(o outcome.Outcome) (notes []string) {
 	if o.ExitCode != nil || o.Signal != "" {
 		notes = append(notes, "Its shell has ended with "+status(o)+", and left processes running. Their own status is not known yet.")
 	}
+	// A server that has just printed its address has worked lately, but is idle now.
+	isIdleServer := slices.ContainsFunc(o.Processes, listens) &&
+		!slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return p.State == "computing" || p.State == "disk" })
 	switch d := o.Diagnosis; {
 	case d.Verdict.Stuck():
-		return append(notes, obstacle(d)+". "+liveAdvice(o))
-	case d.Verdict == outcome.Unknown:
-		notes = append(notes, "Whether it is busy or waits for input cannot be seen yet.")
-	case d.Verdict != "":
-		notes = append(notes, "It is "+activity(d)+"."+heavyUse(d))
+		return slices.Concat(notes, []string{obstacle(d) + ". " + liveAdvice(o)}, stacks(d.Stacks))
+	case d.Wait != "":
+		return append(notes, "It is "+activity(d)+".")
+	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && !isIdleServer && o.Duration >= 1:
+		notes = append(notes, "It is "+activity(d)+".")
 	}
 	if len(o.Processes) > 0 {
-		notes = append(notes, "At work: "+list(o.Processes)+".")
+		notes = append(notes, "It runs "+list(o.Processes)+".")
 	}
 	return notes
 }
@@ -66,7 +78,7 @@ func Job(o outcome.Outcome, l Levers) []string {
 	}
 	notes := []string{"Job " + o.Job + " " + jobState(o) + "."}
 	if o.Cause == outcome.Running {
-		return slices.Concat(notes, condition(o), confinement(o, l))
+		return slices.Concat(notes, condition(o), missedTerminal(o, l), confinement(o, l))
 	}
 	if o.NotReached {
 		notes = append(notes, "Its shell had not reached the command, so none of that ran.")
@@ -75,7 +87,7 @@ func Job(o outcome.Outcome, l Levers) []string {
 		notes = append(notes, exit(o))
 	}
 	if o.Stopped() {
-		notes = append(notes, lastSeen(o)...)
+		notes = slices.Concat(notes, lastSeen(o), missedTerminal(o, l))
 	} else {
 		notes = slices.Concat(notes, corrections(o, l), hungUp(o))
 	}
@@ -119,13 +131,22 @@ func JobList(jobs []outcome.Outcome) (lines []string) {
 	}
 	for _, o := range jobs {
 		if !o.Read {
-			lines = append(lines, jobLine(o))
+			lines = append(lines, jobLine(o)+runsNow(o))
 		}
 	}
 	if read := len(jobs) - len(lines); read > 0 {
 		lines = append(lines, fmt.Sprintf("Jobs that have ended and been read: %d.", read))
 	}
 	return lines
+}
+
+// runsNow says what a job runs, where its command does not.
+func runsNow(o outcome.Outcome) string {
+	isPlain := slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return p.Command == o.Command })
+	if o.Cause != outcome.Running || len(o.Processes) == 0 || isPlain && !slices.ContainsFunc(o.Processes, listens) {
+		return ""
+	}
+	return " It runs " + list(o.Processes) + "."
 }
 
 func jobLine(o outcome.Outcome) string {

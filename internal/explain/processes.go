@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -24,8 +23,14 @@ var activities = map[string]string{
 	"child":     "waiting for a child",
 }
 
-// list names the first few processes. Those that only wait for a child are left out, unless they are all there is.
-func list(processes []outcome.Process) string {
+// list names the first few processes, and what they do.
+func list(processes []outcome.Process) string { return describe(processes, false) }
+
+// listWithPIDs is for processes that only their pids can reach.
+func listWithPIDs(processes []outcome.Process) string { return describe(processes, true) }
+
+// describe leaves out those that only wait for a child, unless they are all there is.
+func describe(processes []outcome.Process, withPIDs bool) string {
 	atWork := slices.DeleteFunc(slices.Clone(processes), func(p outcome.Process) bool {
 		return p.State == "child" && len(p.Ports) == 0
 	})
@@ -34,20 +39,26 @@ func list(processes []outcome.Process) string {
 	}
 	var named []string
 	for _, p := range atWork[:min(len(atWork), maxNamed)] {
-		facts := "pid " + strconv.Itoa(p.PID)
+		var facts []string
+		if withPIDs {
+			facts = append(facts, "pid "+strconv.Itoa(p.PID))
+		}
 		if activity := activities[p.State]; activity != "" {
-			facts += ", " + activity
+			facts = append(facts, activity)
 		}
 		if len(p.Ports) > 0 {
-			facts += ", " + listening(p)
+			facts = append(facts, listening(p))
 		}
-		named = append(named, fmt.Sprintf("%s (%s)", quoteProcess(p.Command), facts))
+		known := strings.Join(facts, ", ")
+		named = append(named, quoteProcess(p.Command)+ifKnown(known, " ("+known+")"))
 	}
 	if len(atWork) > maxNamed {
 		named = append(named, "and more")
 	}
 	return strings.Join(named, "; ")
 }
+
+func listens(p outcome.Process) bool { return len(p.Ports) > 0 }
 
 func listening(p outcome.Process) string {
 	var ports []string
@@ -67,7 +78,7 @@ func cleanUp(o outcome.Outcome) (notes []string) {
 	}
 	switch {
 	case len(o.Survivors) > 0:
-		notes = append(notes, "These could not be killed and are still there: "+list(o.Survivors)+".")
+		notes = append(notes, "These could not be killed and are still there: "+listWithPIDs(o.Survivors)+".")
 	case o.Stuck:
 		notes = append(notes, "Some of its processes may not have been killed.")
 	case o.Untraced:

@@ -15,22 +15,56 @@ const (
 	brokenPipe   = 128 + 13
 )
 
-// A slip is a known mistake or obstacle. It is named only if each of its patterns matches.
+// A slip is a known mistake. It is named only if both of its patterns match.
 type slip struct {
-	command, output func() *regexp.Regexp // either may be nil
-	applies         func(outcome.Outcome, Levers) bool
+	command, output func() *regexp.Regexp
 	note            string
 }
 
-var wantsTerminal = lazy(`(?i)not a (tty|terminal)|/dev/tty|inappropriate ioctl|terminal is required|no tty|requires? a (tty|terminal)|` +
-	`(must|needs to) be (run (from|in) )?a (tty|terminal)|error opening terminal|incorrect passphrase|EOF when reading a line|is in NonInteractive mode`)
-
 // slips are looked for after a failure.
 var slips = []slip{
-	{lazy(`&(amp|lt|gt|quot|apos|#\d+);`), lazy(`\b(amp|lt|gt|quot|apos): (command )?not found|(?i:syntax error)`), nil, "The command holds HTML entities. Send the characters themselves, such as && for &amp;&amp; and > for &gt;."},
-	{lazy(`^\s*\[\s*["'][^\n]*["']\s*\]\s*$`), lazy(`not found|No such file`), nil, "The command is a list written as a string. Send one command line, such as: echo hi"},
-	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && l.Jobs && !l.NoTerminal }, `It may have wanted a terminal. To give it one and answer it, send "tty": true, "background": true.`},
-	{nil, wantsTerminal, func(o outcome.Outcome, l Levers) bool { return !o.Terminal && (!l.Jobs || l.NoTerminal) }, "It may have wanted a terminal, and there is none. Use a flag or a file that gives it the answer."},
+	{lazy(`&(amp|lt|gt|quot|apos|#\d+);`), lazy(`\b(amp|lt|gt|quot|apos): (command )?not found|(?i:syntax error)`), "The command holds HTML entities. Send the characters themselves, such as && for &amp;&amp; and > for &gt;."},
+	{lazy(`^\s*\[\s*["'][^\n]*["']\s*\]\s*$`), lazy(`not found|No such file`), "The command is a list written as a string. Send one command line, such as: echo hi"},
+}
+
+var (
+	// lacksTerminal matches a program's plain word that it has none, and wantsTerminal what else it may say before it gives up.
+	lacksTerminal = lazy(`(?i)not (to|from) a terminal|terminal is required|requires? a (tty|terminal)|(must|needs to) be (run (from|in) )?a (tty|terminal)`)
+	wantsTerminal = lazy(`(?i)not a (tty|terminal)|/dev/tty|inappropriate ioctl|no tty|error opening terminal|incorrect passphrase|` +
+		`EOF when reading a line|is in NonInteractive mode|prompts disabled|[:?\]] *\n*Abort(ed)?[!.]|[[(]y(es)?/no?[])][:? ]*\n*$`)
+	// Without a terminal, the shell's read prints no prompt.
+	readsAnswer = lazy(`(^|[\s;&|(])read +(-\w+ +(\d+ +)?)*-\w*p\b`)
+
+	rebasesByHand = lazy(`\bgit\b[^;&|\n]*\brebase\b[^;&|\n]* (-i|--interactive)\b`)
+	editsTodo     = lazy(`(?i)editor|VISUAL=|autosquash|--exec| -x `)
+	failedCd      = lazy(`cd: .*(No such file|can't cd)|cd:\d+: no such file`)
+)
+
+// missedTerminal is for a command that has not ended by itself, whose output may mention a terminal in passing.
+func missedTerminal(o outcome.Outcome, l Levers) []string {
+	if o.Terminal || o.Diagnosis.Obstacle != outcome.NoTerminal && !lacksTerminal().MatchString(lastOutput(o)) {
+		return nil
+	}
+	return []string{terminalAdvice(l)}
+}
+
+func terminalAdvice(l Levers) string {
+	if !l.Jobs || l.NoTerminal {
+		return "It may have wanted a terminal, and there is none. Use a flag or a file that gives it the answer."
+	}
+	return `It may have wanted a terminal. To give it one and answer it, send "tty": true, "background": true.`
+}
+
+// unedited tells of an interactive rebase that succeeds because nobody was asked.
+func unedited(o outcome.Outcome) []string {
+	if o.Terminal || !strings.Contains(o.Command, "rebase") || !rebasesByHand().MatchString(o.Command) || editsTodo().MatchString(o.Command) {
+		return nil
+	}
+	if output := lastOutput(o); !strings.Contains(output, "Successfully rebased") || strings.Contains(output, "GIT_SEQUENCE_EDITOR") {
+		return nil
+	}
+	return []string{"Unless an earlier call set an editor, none ran, so nothing changed in the list of commits to pick. " +
+		`To edit that list, set GIT_SEQUENCE_EDITOR, such as to "sed -i '2s/^pick/fixup/'".`}
 }
 
 // spelledKey matches input that is only the spelling of a control key, or that ends in the spelling of a newline.
@@ -47,15 +81,22 @@ func InputSlip(input string) []string {
 
 // corrections returns notes against what a command's exit code and output alone would make the model believe.
 func corrections(o outcome.Outcome, l Levers) []string {
-	notes := failedStages(o.Stages)
-	if o.Succeeded() && len(notes) == 0 {
-		return nil
+	failed := failedStages(o.Stages)
+	notes := append(unedited(o), failed...)
+	if o.Succeeded() && len(failed) == 0 {
+		return notes
 	}
-	output := lastPart(o.Stdout) + "\n" + lastPart(o.Stderr)
+	output := lastOutput(o)
 	for _, s := range slips {
-		if (s.command == nil || s.command().MatchString(o.Command)) && (s.applies == nil || s.applies(o, l)) && s.output().MatchString(output) {
+		if s.command().MatchString(o.Command) && s.output().MatchString(output) {
 			notes = append(notes, s.note)
 		}
+	}
+	if !o.Terminal && (lacksTerminal().MatchString(output) || wantsTerminal().MatchString(output) || readsAnswer().MatchString(o.Command)) {
+		notes = append(notes, terminalAdvice(l))
+	}
+	if o.Dir != "" && failedCd().MatchString(output) {
+		notes = append(notes, "The command started in "+path(o.Dir)+".")
 	}
 	wanted := func(name string) bool {
 		return strings.Contains(output, name) || strings.Contains(o.Command, "$"+name) || strings.Contains(o.Command, "${"+name) ||
@@ -66,6 +107,8 @@ func corrections(o outcome.Outcome, l Levers) []string {
 	}
 	return notes
 }
+
+func lastOutput(o outcome.Outcome) string { return lastPart(o.Stdout) + "\n" + lastPart(o.Stderr) }
 
 func lastPart(s outcome.Stream) string {
 	text := s.Tail

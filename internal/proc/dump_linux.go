@@ -14,14 +14,13 @@ import (
 // Runtime says what kind of dump p would give, and on which signal. It returns 0 if p gives none,
 // or would lose by it the clean-up that it does on SIGTERM.
 func (p Process) Runtime() (stack.Runtime, unix.Signal) {
-	catches := func(sig unix.Signal) bool { return p.caught&(1<<(sig-1)) != 0 }
 	program, _ := os.Readlink(procPath(p.PID, "exe"))
 	switch name := filepath.Base(strings.TrimSuffix(program, " (deleted)")); {
-	case strings.HasPrefix(name, "python") && catches(unix.SIGABRT) && !catches(unix.SIGTERM) && !p.Ignores(unix.SIGTERM):
+	case strings.HasPrefix(name, "python") && p.catches(unix.SIGABRT) && !p.catches(unix.SIGTERM) && !p.Ignores(unix.SIGTERM):
 		return stack.Python, unix.SIGABRT
-	case strings.HasSuffix(name, ".test") && catches(unix.SIGQUIT):
+	case strings.HasSuffix(name, ".test") && p.catches(unix.SIGQUIT):
 		return stack.GoTest, unix.SIGQUIT
-	case name == "java" && catches(unix.SIGQUIT): // It prints its threads and lives.
+	case name == "java" && p.catches(unix.SIGQUIT): // It prints its threads and lives.
 		return stack.JVM, unix.SIGQUIT
 	}
 	return 0, 0

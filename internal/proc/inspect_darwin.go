@@ -2,11 +2,11 @@ package proc
 
 import (
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/diagnose"
-	"shellhelper/internal/outcome"
 	"shellhelper/internal/stack"
 )
 
@@ -17,7 +17,7 @@ type inspector struct{}
 
 func newInspector(*os.File) inspector { return inspector{} }
 
-func (inspector) inspect(members []Process) (s diagnose.Sample) {
+func (inspector) inspect(members []Process, _ diagnose.File) (s diagnose.Sample) {
 	for _, p := range members {
 		member := sampled(p)
 		if p.State == 'T' {
@@ -30,8 +30,11 @@ func (inspector) inspect(members []Process) (s diagnose.Sample) {
 
 func commandLine(int, []string, func(string) string) string { return "" }
 
-// Holder finds nobody here.
-func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }
+// LockedFiles finds none here.
+func LockedFiles(int) []string { return nil }
+
+// AskJVM gets no answer here.
+func AskJVM(int, time.Time) string { return "" }
 
 // IsFinalFilter is always false here.
 func (Process) IsFinalFilter([]int) bool { return false }

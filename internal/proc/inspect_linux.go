@@ -20,6 +20,12 @@ const (
 	maxThreads     = 512
 	maxDescriptors = 4096
 
+	// maxKeptThreads bounds what is remembered of threads, most of which have ended by then.
+	maxKeptThreads = 4096
+	// Of the holder of what a tree waits for, maxOutsiders descendants are looked at. It is sought anew after searchPause.
+	maxOutsiders = 16
+	searchPause  = 5 * time.Second
+
 	maxWords   = 256 << 10 // bytes of arguments, or of variables
 	maxCommand = 1024
 	tick       = 10 * time.Millisecond // USER_HZ is 100 on every architecture that Go supports.
@@ -29,24 +35,39 @@ const (
 type inspector struct {
 	input   string // what a descriptor of the command's own input links to
 	known   map[Identity]diagnose.Process
+	threads map[int]idleThread
 	sockets sockets
-	traffic map[string]uint64
+	traffic map[string]diagnose.Flow
+	locks   map[string]int
+
+	sought   diagnose.File // what was last awaited from outside
+	soughtAt time.Time
+	outsider Process // who holds that
+}
+
+// An idleThread waits for no file, so it stays as it is until it runs.
+type idleThread struct {
+	schedule string // changes when it runs
+	wait     diagnose.Wait
 }
 
 func newInspector(input *os.File) inspector { return inspector{input: farEnd(input)} }
 
-func (in *inspector) inspect(members []Process) (s diagnose.Sample) {
+func (in *inspector) inspect(members []Process, awaited diagnose.File) (s diagnose.Sample) {
 	known := make(map[Identity]diagnose.Process, len(members))
 	in.sockets.nextSample()
+	if in.threads == nil || len(in.threads) > maxKeptThreads {
+		in.threads = map[int]idleThread{}
+	}
 	var connections []string
-	changed := false
+	changed, uptime := len(members) != len(in.known), clock(unix.CLOCK_BOOTTIME)
 	for _, p := range members {
 		// A process that has not run since the last sample is as it was.
 		member, cpu := in.known[p.Identity], cpuTime(p.PID)
 		if cpu == 0 || cpu != member.CPU || p.State != 'S' || !isSettled(member) {
 			member, changed = in.inspectProcess(p, cpu), true
 		}
-		member.Parent = p.Parent
+		member.Parent, member.Age = p.Parent, uptime-time.Duration(p.Start)*tick
 		known[p.Identity], s.Processes = member, append(s.Processes, member)
 		for _, f := range member.Files {
 			if f.Kind == diagnose.Connection {
@@ -55,10 +76,42 @@ func (in *inspector) inspect(members []Process) (s diagnose.Sample) {
 		}
 	}
 	if in.known = known; changed {
-		in.traffic = traffic(connections)
+		in.traffic, in.locks = traffic(connections), locksAmong(s.Processes)
 	}
-	s.Traffic = in.traffic
+	s.Traffic, s.Locks, s.Outsiders = in.traffic, in.locks, in.outsiders(awaited)
 	return s
+}
+
+// outsiders returns the process that holds a lock or the other end of awaited, and then its descendants.
+func (in *inspector) outsiders(awaited diagnose.File) (found []diagnose.Process) {
+	if awaited.ID == "" {
+		return nil
+	}
+	if awaited.ID != in.sought.ID || awaited.Far != in.sought.Far || time.Since(in.soughtAt) > searchPause {
+		in.sought, in.soughtAt = awaited, time.Now()
+		in.outsider, _ = Read(holder(awaited, in.known))
+	}
+	p, alive := in.outsider.Again()
+	if !alive {
+		return nil
+	}
+	family := append([]Process{p}, Below(p.PID, nil).List(maxOutsiders)...)
+	if isAbove(p.PID) { // The host's other children, and our own commands, are no part of its work for this one.
+		family = family[:1]
+	}
+	for _, p := range family {
+		found = append(found, in.inspectProcess(p, cpuTime(p.PID)))
+	}
+	return found
+}
+
+// isAbove reports whether pid is this process or one of its ancestors.
+func isAbove(pid int) bool {
+	p, found := Read(os.Getpid())
+	for found && p.PID != pid {
+		p, found = Read(p.Parent)
+	}
+	return found
 }
 
 func isSettled(p diagnose.Process) bool {
@@ -68,10 +121,10 @@ func isSettled(p diagnose.Process) bool {
 func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Process {
 	member := sampled(p)
 	member.CPU, member.ChildCPU, member.ChildFaults = cpu, time.Duration(p.childTicks)*tick, p.childFaults
-	member.Memory = p.resident()
 	if p.Hidden {
 		return member
 	}
+	p.readSignals(&member)
 	counts := strings.Fields(string(readFile(procPath(p.PID, "io"), 256)))
 	for name, count := range map[string]*uint64{"rchar:": &member.Read, "wchar:": &member.Written, "syscw:": &member.Writes} {
 		if i := slices.Index(counts, name); i >= 0 && i+1 < len(counts) {
@@ -85,8 +138,9 @@ func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Proce
 	}
 	threads := numbersIn(procPath(p.PID, "task"))
 	for _, thread := range threads[:min(len(threads), maxThreads)] {
-		if w, alive := waitOf(p.PID, thread, files); alive {
+		if w, alive := in.waitOf(p.PID, thread, files); alive {
 			member.Threads = append(member.Threads, w)
+			member.DumpsAlive = member.DumpsAlive || w.Thread == hotSpotThread
 		}
 	}
 	if len(fds) > maxDescriptors || len(threads) > maxThreads {
@@ -94,6 +148,34 @@ func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Proce
 	}
 	return member
 }
+
+// waitOf spares the reading of a thread that has not run. So the timer of a long sleep also stays as long as it first was.
+func (in *inspector) waitOf(pid, thread int, files map[int]diagnose.File) (diagnose.Wait, bool) {
+	schedule := string(readFile(procPath(pid, "task/"+strconv.Itoa(thread)+"/schedstat"), 64))
+	if was, known := in.threads[thread]; known && was.schedule == schedule {
+		return was.wait, true
+	}
+	w, alive := waitOf(pid, thread, files)
+	delete(in.threads, thread)
+	// A kernel that keeps no such counts shows none, or zeros.
+	if (w.Kind == diagnose.Futex || w.Kind == diagnose.Sleep) && strings.Trim(schedule, "0 \n") != "" {
+		in.threads[thread] = idleThread{schedule, w}
+	}
+	return w, alive
+}
+
+// readSignals leaves out a program that handles nearly every signal, which says nothing. A POSIX timer shows,
+// and alarm(2) does not. A daemon, which handles SIGTERM too, has its alarms for other things than to end.
+func (p Process) readSignals(member *diagnose.Process) {
+	if p.catches(unix.SIGVTALRM) {
+		return
+	}
+	member.Alarm = p.catches(unix.SIGALRM) && len(readFile(procPath(p.PID, "timers"), 1)) > 0
+	member.MayAlarm = p.catches(unix.SIGALRM) && !p.catches(unix.SIGTERM)
+	member.TakesCues = slices.ContainsFunc([]unix.Signal{unix.SIGALRM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGHUP}, p.catches)
+}
+
+func (p Process) catches(sig unix.Signal) bool { return p.caught&(1<<(sig-1)) != 0 }
 
 // cpuTime reads a process's own clock, which counts nanoseconds where /proc counts ticks. It returns 0 if it cannot.
 func cpuTime(pid int) time.Duration {

@@ -3,12 +3,12 @@ package proc
 import (
 	"encoding/binary"
 	"os"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 
 	"shellhelper/internal/diagnose"
-	"shellhelper/internal/outcome"
 )
 
 // What a thread waits for does not show here. So a sample says whether a tree works and where it
@@ -18,7 +18,7 @@ type inspector struct{}
 
 func newInspector(*os.File) inspector { return inspector{} }
 
-func (inspector) inspect(members []Process) (s diagnose.Sample) {
+func (inspector) inspect(members []Process, _ diagnose.File) (s diagnose.Sample) {
 	ports := listeners()
 	for _, p := range members {
 		member := sampled(p)
@@ -50,8 +50,11 @@ func listeners() map[int][]diagnose.File {
 
 func commandLine(int, []string, func(string) string) string { return "" }
 
-// Holder finds nobody here.
-func Holder(diagnose.File, int) outcome.Process { return outcome.Process{} }
+// LockedFiles finds none here.
+func LockedFiles(int) []string { return nil }
+
+// AskJVM gets no answer here.
+func AskJVM(int, time.Time) string { return "" }
 
 // CanDump is always false here.
 func CanDump(int) bool { return false }

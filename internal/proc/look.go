@@ -43,11 +43,12 @@ func NewSampler(scope *Scope, input *os.File, env []string) *Sampler {
 	return &Sampler{scope: scope, env: env, inspector: newInspector(input)}
 }
 
-// Sample leaves the times to its caller. cost is the CPU time that it took.
-func (s *Sampler) Sample() (sample diagnose.Sample, cost time.Duration) {
+// Sample leaves the times and the output to its caller. It also looks at the outsider that holds awaited,
+// which may be zero. cost is the CPU time that it took.
+func (s *Sampler) Sample(awaited diagnose.File) (sample diagnose.Sample, cost time.Duration) {
 	cost = cpuTimeOf(func() {
 		members := s.scope.List(maxSampled)
-		sample = s.inspect(members)
+		sample = s.inspect(members, awaited)
 		sample.Partial = len(members) == maxSampled
 	})
 	return sample, cost

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"syscall"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -19,6 +17,7 @@ const (
 	maxSocketTable = 8 << 20
 	// These are as /proc/net writes them.
 	tcpListening  = "0A"
+	tcpTimeWait   = "06"
 	unixListening = "00010000"
 	unixConnected = "03"
 )
@@ -26,23 +25,20 @@ const (
 // sockets names a tree's sockets by their links. It reads the system's tables, which is slow, at
 // most once for a sample, and only for a socket that it has not met.
 type sockets struct {
-	earlier, met, tables map[string]diagnose.File
+	earlier, met, tcp, unix map[string]diagnose.File
 }
 
 func (s *sockets) nextSample() {
 	if len(s.met) > 0 {
 		s.earlier = s.met
 	}
-	s.met, s.tables = nil, nil
+	s.met, s.tcp, s.unix = nil, nil, nil
 }
 
-func (s *sockets) find(pid int, link string) diagnose.File {
+func (s *sockets) find(pid, fd int, link string) diagnose.File {
 	f, known := s.earlier[link]
 	if !known {
-		if s.tables == nil {
-			s.tables = readSockets(pid)
-		}
-		f, known = s.tables[link]
+		f, known = s.lookUp(pid, fd, link)
 	}
 	if f.ID = link; known {
 		if s.met == nil {
@@ -55,32 +51,74 @@ func (s *sockets) find(pid int, link string) diagnose.File {
 
 func socketLink(inode string) string { return "socket:[" + inode + "]" }
 
-// readSockets returns the sockets that listen or are connected, in the network namespace of pid.
-func readSockets(pid int) map[string]diagnose.File {
-	found := map[string]diagnose.File{}
-	rows := func(table string, visit func(fields []string)) {
-		for line := range strings.Lines(string(readFile(procPath(pid, table), maxSocketTable))) {
-			if fields := strings.Fields(line); len(fields) > 6 {
-				visit(fields)
-			}
+// lookUp also reports whether its answer will hold. It reads only the table of the socket's protocol, where that shows.
+func (s *sockets) lookUp(pid, fd int, link string) (f diagnose.File, lasts bool) {
+	name := make([]byte, 32)
+	_, err := unix.Getxattr(descriptorPath(pid, fd), "system.sockprotoname", name)
+	if err != nil || strings.HasPrefix(string(name), "UNIX") {
+		if s.unix == nil {
+			s.unix = unixSockets(pid)
+		}
+		if f, lasts = s.unix[link]; f.Kind == diagnose.UnixSocket {
+			f.Far = unixPeer(link)
+			f.Name = s.unix[f.Far].Name
 		}
 	}
+	if err != nil && !lasts || strings.Contains(string(name), "TCP") {
+		if s.tcp == nil {
+			s.tcp = tcpSockets(pid)
+		}
+		f, lasts = s.tcp[link]
+		// A connection that has not been accepted leads to the listener only for now.
+		lasts = lasts && s.tcp[f.Far].Kind != diagnose.Listener
+	}
+	return f, lasts
+}
+
+// rows visits those of a table in the network namespace of pid.
+func rows(pid int, table string, visit func(fields []string)) {
+	for line := range strings.Lines(string(readFile(procPath(pid, table), maxSocketTable))) {
+		if fields := strings.Fields(line); len(fields) > 6 {
+			visit(fields)
+		}
+	}
+}
+
+// tcpSockets returns those that listen or are connected.
+func tcpSockets(pid int) map[string]diagnose.File {
+	found := map[string]diagnose.File{}
+	type route struct{ near, far netip.AddrPort }
+	connections, listeners := map[route]string{}, map[uint16]string{}
 	tcp := func(fields []string) {
 		switch {
-		case len(fields) < 10:
+		case len(fields) < 10 || fields[3] == tcpTimeWait:
 		case fields[3] == tcpListening:
-			found[socketLink(fields[9])] = diagnose.File{Kind: diagnose.Listener, Port: int(address(fields[1]).Port())}
+			port := address(fields[1]).Port()
+			found[socketLink(fields[9])], listeners[port] = diagnose.File{Kind: diagnose.Listener, Port: int(port)}, socketLink(fields[9])
 		default:
-			found[socketLink(fields[9])] = diagnose.File{Kind: diagnose.Connection, Name: address(fields[2]).String()}
+			connections[route{address(fields[1]), address(fields[2])}] = socketLink(fields[9])
 		}
 	}
-	rows("net/tcp", tcp)
-	rows("net/tcp6", tcp)
-	rows("net/unix", func(fields []string) {
-		if fields[3] == unixListening {
-			found[socketLink(fields[6])] = diagnose.File{Kind: diagnose.Listener, Name: strings.Join(fields[7:], " ")}
+	rows(pid, "net/tcp", tcp)
+	rows(pid, "net/tcp6", tcp)
+	for r, link := range connections {
+		far := connections[route{r.far, r.near}]
+		if far == socketLink("0") {
+			far = listeners[r.far.Port()]
+		}
+		found[link] = diagnose.File{Kind: diagnose.Connection, Name: r.far.String(), Far: far, FarPort: int(r.far.Port())}
+	}
+	return found
+}
+
+// unixSockets returns those that listen or are connected, each with its own name.
+func unixSockets(pid int) map[string]diagnose.File {
+	found := map[string]diagnose.File{}
+	rows(pid, "net/unix", func(fields []string) {
+		if name := strings.Join(fields[7:], " "); fields[3] == unixListening {
+			found[socketLink(fields[6])] = diagnose.File{Kind: diagnose.Listener, Name: name}
 		} else if fields[5] == unixConnected {
-			found[socketLink(fields[6])] = diagnose.File{Kind: diagnose.UnixSocket}
+			found[socketLink(fields[6])] = diagnose.File{Kind: diagnose.UnixSocket, Name: name}
 		}
 	})
 	return found
@@ -96,73 +134,4 @@ func address(text string) netip.AddrPort {
 	addr, _ := netip.AddrFromSlice(raw)
 	number, _ := strconv.ParseUint(port, 16, 16)
 	return netip.AddrPortFrom(addr.Unmap(), uint16(number))
-}
-
-// Sizes and offsets in linux/inet_diag.h.
-const (
-	diagRequestSize = 56
-	diagMessageSize = 72
-	diagInodeAt     = 68
-	diagInfo        = 2
-	tcpEstablished  = 1
-)
-
-// traffic returns how many bytes have crossed each of these TCP connections. /proc does not count
-// what goes through send and recv, so this asks sock_diag(7). Where that is denied, each count is 0.
-func traffic(links []string) map[string]uint64 {
-	if len(links) == 0 {
-		return nil
-	}
-	counts := map[string]uint64{}
-	for _, link := range links {
-		counts[link] = 0
-	}
-	for _, family := range []byte{unix.AF_INET, unix.AF_INET6} {
-		for _, m := range establishedSockets(family) {
-			link := socketLink(strconv.FormatUint(uint64(binary.NativeEndian.Uint32(m[diagInodeAt:])), 10))
-			if _, ours := counts[link]; ours {
-				counts[link] = bytesCrossed(m[diagMessageSize:])
-			}
-		}
-	}
-	return counts
-}
-
-func establishedSockets(family byte) (messages [][]byte) {
-	fd, err := unix.Socket(unix.AF_NETLINK, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, unix.NETLINK_SOCK_DIAG)
-	if err != nil {
-		return nil
-	}
-	defer unix.Close(fd)
-	request, _ := binary.Append(nil, binary.NativeEndian, unix.NlMsghdr{
-		Len: unix.SizeofNlMsghdr + diagRequestSize, Type: unix.SOCK_DIAG_BY_FAMILY, Flags: unix.NLM_F_REQUEST | unix.NLM_F_DUMP,
-	})
-	request = binary.NativeEndian.AppendUint32(append(request, family, unix.IPPROTO_TCP, 1<<(diagInfo-1), 0), 1<<tcpEstablished)
-	_, err = unix.Write(fd, append(request, make([]byte, diagRequestSize-8)...))
-	for err == nil {
-		var n int
-		data := make([]byte, 32<<10)
-		n, _, err = unix.Recvfrom(fd, data, unix.MSG_DONTWAIT)
-		replies, _ := syscall.ParseNetlinkMessage(data[:max(0, n)])
-		for _, reply := range replies {
-			if len(reply.Data) < diagMessageSize || reply.Header.Type != unix.SOCK_DIAG_BY_FAMILY {
-				return messages
-			}
-			messages = append(messages, reply.Data)
-		}
-	}
-	return messages
-}
-
-// bytesCrossed finds the tcp_info among a message's attributes.
-func bytesCrossed(attributes []byte) uint64 {
-	const acked, received = unsafe.Offsetof(unix.TCPInfo{}.Bytes_acked), unsafe.Offsetof(unix.TCPInfo{}.Bytes_received)
-	for len(attributes) >= unix.SizeofRtAttr {
-		size, kind := int(binary.NativeEndian.Uint16(attributes)), binary.NativeEndian.Uint16(attributes[2:])
-		if info := attributes[unix.SizeofRtAttr:]; kind == diagInfo && len(info) >= int(received)+8 {
-			return binary.NativeEndian.Uint64(info[acked:]) + binary.NativeEndian.Uint64(info[received:])
-		}
-		attributes = attributes[min(len(attributes), max(unix.SizeofRtAttr, (size+3)&^3)):]
-	}
-	return 0
 }

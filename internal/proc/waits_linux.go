@@ -2,6 +2,7 @@ package proc
 
 import (
 	"encoding/binary"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -54,6 +55,7 @@ func waitOf(pid, thread int, files map[int]diagnose.File) (w diagnose.Wait, aliv
 	if decode := blockingCalls[values[0]]; decode != nil && values[7] >= 1<<32 {
 		w = decode(blockedCall{pid: pid, args: [6]uint64(values[1:7]), files: files})
 	}
+	_, w.Thread, _ = strings.Cut(string(stat[:state-2]), "(")
 	return w, true
 }
 
@@ -80,7 +82,7 @@ var blockingCalls = map[uint64]decoder{
 
 	unix.SYS_OPENAT:          func(c blockedCall) diagnose.Wait { return c.openPipe(c.args[1]) },
 	unix.SYS_FUTEX:           blockedCall.futex,
-	unix.SYS_NANOSLEEP:       func(c blockedCall) diagnose.Wait { return readOrSleep(nil, c.timespec(c.args[0], 0)) },
+	unix.SYS_NANOSLEEP:       func(c blockedCall) diagnose.Wait { return readOrSleep(diagnose.Wait{Timer: c.timespec(c.args[0], 0)}) },
 	unix.SYS_CLOCK_NANOSLEEP: blockedCall.clockSleep,
 	unix.SYS_PPOLL:           func(c blockedCall) diagnose.Wait { return c.poll(c.timespec(c.args[2], 0)) },
 	unix.SYS_PSELECT6:        func(c blockedCall) diagnose.Wait { return c.selected(c.timespec(c.args[4], 0)) },
@@ -143,12 +145,12 @@ func (c blockedCall) clockSleep() diagnose.Wait {
 	if c.args[1]&unix.TIMER_ABSTIME != 0 {
 		now = clock(int32(c.args[0]))
 	}
-	return readOrSleep(nil, c.timespec(c.args[2], now))
+	return readOrSleep(diagnose.Wait{Timer: c.timespec(c.args[2], now)})
 }
 
 func (c blockedCall) futex() diagnose.Wait {
 	// The time is relative for FUTEX_WAIT, and otherwise a reading of one of two clocks.
-	const operation, wait, realTime = 0x7f, 0, 0x100
+	const operation, wait, private, realTime = 0x7f, 0, 0x80, 0x100
 	var now time.Duration
 	switch {
 	case c.args[1]&operation == wait:
@@ -157,15 +159,35 @@ func (c blockedCall) futex() diagnose.Wait {
 	default:
 		now = clock(unix.CLOCK_MONOTONIC)
 	}
-	return diagnose.Wait{Kind: diagnose.Futex, Timer: c.timespec(c.args[3], now)}
+	// A mutex of C or Rust holds this value while a thread waits for it.
+	const contended = 2
+	w := diagnose.Wait{Kind: diagnose.Futex, Timer: c.timespec(c.args[3], now)}
+	w.Mutex = c.args[1]&private != 0 && uint32(c.args[2]) == contended && w.Timer == 0
+	if c.args[1]&private == 0 && w.Timer == 0 {
+		w.On = c.sharedFileAt(c.args[0])
+	}
+	return w
+}
+
+// sharedFileAt returns the file, if any, through which another program could reach an address, as with a named semaphore.
+func (c blockedCall) sharedFileAt(address uint64) []diagnose.File {
+	for line := range strings.Lines(string(readFile(procPath(c.pid, "maps"), 1<<20))) {
+		var from, to uint64
+		if _, name, isShared := strings.Cut(line, " rw-s "); isShared && !strings.HasSuffix(name, " (deleted)\n") {
+			if _, err := fmt.Sscanf(line, "%x-%x", &from, &to); err == nil && from <= address && address < to {
+				return []diagnose.File{{}}
+			}
+		}
+	}
+	return nil
 }
 
 // readOrSleep knows that a wait for no file is a sleep, or with no timer either, a wait for a signal.
-func readOrSleep(files []diagnose.File, timer time.Duration) diagnose.Wait {
-	w := diagnose.Wait{Kind: diagnose.Read, Timer: timer, On: files}
+func readOrSleep(w diagnose.Wait) diagnose.Wait {
 	switch {
-	case len(files) > 0:
-	case timer > 0:
+	case len(w.On) > 0:
+		w.Kind = diagnose.Read
+	case w.Timer > 0:
 		w.Kind = diagnose.Sleep
 	default:
 		w.Kind = diagnose.Signal
@@ -173,13 +195,13 @@ func readOrSleep(files []diagnose.File, timer time.Duration) diagnose.Wait {
 	return w
 }
 
-// awaited returns the file that a poll has in its set. The command's terminal is Input only to one that would read it.
-func (c blockedCall) awaited(fd int, reads bool) diagnose.File {
+// await adds a file that a poll has in its set. The command's terminal is Input only to one that would read it.
+func (c blockedCall) await(w *diagnose.Wait, fd int, reads bool) {
 	f := c.files[fd]
 	if f.Kind == diagnose.Input && !reads {
 		f.Kind = diagnose.OtherFile
 	}
-	return f
+	w.On, w.ForData = append(w.On, f), w.ForData || reads
 }
 
 func (c blockedCall) poll(timer time.Duration) diagnose.Wait {
@@ -189,18 +211,18 @@ func (c blockedCall) poll(timer time.Duration) diagnose.Wait {
 	if len(entries) < count*entrySize {
 		return diagnose.Wait{}
 	}
-	var files []diagnose.File
+	w := diagnose.Wait{Timer: timer}
 	for ; len(entries) > 0; entries = entries[entrySize:] {
 		if fd := int(int32(binary.NativeEndian.Uint32(entries))); fd >= 0 {
-			files = append(files, c.awaited(fd, binary.NativeEndian.Uint16(entries[4:])&unix.POLLIN != 0))
+			c.await(&w, fd, binary.NativeEndian.Uint16(entries[4:])&unix.POLLIN != 0)
 		}
 	}
-	return readOrSleep(files, timer)
+	return readOrSleep(w)
 }
 
 func (c blockedCall) selected(timer time.Duration) diagnose.Wait {
 	count := int(min(uint32(c.args[0]), maxDescriptors))
-	var files []diagnose.File
+	w := diagnose.Wait{Timer: timer}
 	for i, set := range c.args[1:3] { // These are the sets for reading and for writing.
 		if set == 0 {
 			continue
@@ -211,11 +233,11 @@ func (c blockedCall) selected(timer time.Duration) diagnose.Wait {
 		}
 		for fd := range count {
 			if bits[fd/8]&(1<<(fd%8)) != 0 {
-				files = append(files, c.awaited(fd, i == 0))
+				c.await(&w, fd, i == 0)
 			}
 		}
 	}
-	return readOrSleep(files, timer)
+	return readOrSleep(w)
 }
 
 func (c blockedCall) epoll(timer time.Duration) diagnose.Wait {
@@ -224,7 +246,7 @@ func (c blockedCall) epoll(timer time.Duration) diagnose.Wait {
 		if fields := strings.Fields(line); len(fields) > 3 && fields[0] == "tfd:" {
 			fd, _ := strconv.Atoi(fields[1])
 			events, _ := strconv.ParseUint(fields[3], 16, 32)
-			w.On = append(w.On, c.awaited(fd, events&unix.EPOLLIN != 0))
+			c.await(&w, fd, events&unix.EPOLLIN != 0)
 		}
 	}
 	return w

@@ -1,4 +1,4 @@
-// Package stack finds the user's own frames in a program's dump of its threads. It is pure.
+// Package stack reads a program's dump of its threads: the user's own frames, and what each waits for. It is pure.
 package stack
 
 import (
@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"shellhelper/internal/diagnose"
 	"shellhelper/internal/outcome"
 )
 
@@ -33,45 +34,58 @@ const (
 type format struct {
 	frame     string // a pattern with the groups file, line and function
 	isLibrary func(f outcome.Frame, goRoot string) bool
+	// read completes each thread, and judges them together. It is nil if the dump gives only frames.
+	read func(threads []thread, report string) diagnose.Knot
+}
+
+// A thread is one paragraph of a dump.
+type thread struct {
+	outcome.Stack
+	text string
 }
 
 var formats = map[Runtime]format{
-	Python: {`(?m)^  File "(?P<file>.*)", line (?P<line>\d+) in (?P<function>.*)$`, isPythonLibrary},
-	GoTest: {`(?m)^(?P<function>\S+)\([^()]*\)\n\t(?P<file>.+):(?P<line>\d+)`, isGoLibrary},
-	JVM:    {`(?m)^\tat (?P<function>[^(\s]+)\((?P<file>[^:)\n]+):(?P<line>\d+)\)`, isJavaLibrary},
+	Python: {`(?m)^  File "(?P<file>.*)", line (?P<line>\d+) in (?P<function>.*)$`, isPythonLibrary, nil},
+	GoTest: {`(?m)^(?P<function>\S+)\([^()]*\)\n\t(?P<file>.+):(?P<line>\d+)`, isGoLibrary, readGo},
+	JVM:    {`(?m)^\tat (?P<function>[^(\s]+)\((?P<file>[^:)\n]+):(?P<line>\d+)\)`, isJavaLibrary, readJVM},
 }
 
-// Find returns a few threads that were in the user's code, each with a few of those frames. Paths
-// under dir are made relative to it.
-func Find(runtime Runtime, dump, dir string) (threads [][]outcome.Frame) {
+// Read returns a few threads that were in the user's code, each with a few of those frames, and whether
+// the threads wait for each other. Paths under dir are made relative to it.
+func Read(runtime Runtime, dump, dir string) (stacks []outcome.Stack, knot diagnose.Knot) {
 	format := formats[runtime]
 	pattern, root := regexp.MustCompile(format.frame), goRoot(dump)
-	dump, _, _ = strings.Cut(strings.ReplaceAll(dump, "\r\n", "\n"), afterJVMThreads)
-	parts := strings.Split(dump, "\n\n")
-	if runtime == Python { // It lists its main thread last.
-		slices.Reverse(parts)
-	}
-	for _, thread := range parts {
-		var frames []outcome.Frame
-		for _, match := range pattern.FindAllStringSubmatch(thread, -1) {
+	dump, report, _ := strings.Cut(strings.ReplaceAll(dump, "\r\n", "\n"), afterJVMThreads)
+	var threads []thread
+	for text := range strings.SplitSeq(dump, "\n\n") {
+		t := thread{text: text}
+		for _, match := range pattern.FindAllStringSubmatch(text, -1) {
 			f := outcome.Frame{File: match[pattern.SubexpIndex("file")], Function: match[pattern.SubexpIndex("function")]}
 			if f.Line, _ = strconv.Atoi(match[pattern.SubexpIndex("line")]); !format.isLibrary(f, root) {
 				f.File, f.Function = strings.TrimPrefix(f.File, dir+"/"), filepath.Base(f.Function)
-				frames = append(frames, f)
+				t.Frames = append(t.Frames, f)
 			}
 		}
-		if len(frames) > maxFrames { // The outermost names the test or the script.
-			frames = slices.Delete(frames, maxFrames-1, len(frames)-1)
+		if len(t.Frames) > maxFrames { // The outermost names the test or the script.
+			t.Frames = slices.Delete(t.Frames, maxFrames-1, len(t.Frames)-1)
 		}
-		isRepeat := func(other []outcome.Frame) bool { return slices.Equal(other, frames) }
-		if len(frames) > 0 && !slices.ContainsFunc(threads, isRepeat) {
-			threads = append(threads, frames)
+		threads = append(threads, t)
+	}
+	if runtime == Python { // It lists its main thread last.
+		slices.Reverse(threads)
+	}
+	if format.read != nil {
+		knot = format.read(threads, report)
+	}
+	for _, t := range threads {
+		isRepeat := func(other outcome.Stack) bool {
+			return slices.Equal(other.Frames, t.Frames) && other.Holder == t.Holder
 		}
-		if len(threads) == maxThreads {
-			break
+		if len(t.Frames) > 0 && len(stacks) < maxThreads && !slices.ContainsFunc(stacks, isRepeat) {
+			stacks = append(stacks, t.Stack)
 		}
 	}
-	return threads
+	return stacks, knot
 }
 
 // EndsJVMDump reports whether a JVM has printed its threads, and the paragraph on its heap that follows them.

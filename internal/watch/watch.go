@@ -22,10 +22,12 @@ const (
 	// The time between samples grows with the time since the command started or was given input.
 	minInterval = 100 * time.Millisecond
 	maxInterval = time.Second
-	// maxPromptInterval is for a command that has an input, whose prompt must be seen within a second.
-	maxPromptInterval = 400 * time.Millisecond
-	// sampleCostFactor times the CPU time of one sample passes before the next.
-	sampleCostFactor = 150
+	// alertInterval is for a command that has an input, whose prompt must be seen within a second, and for
+	// the first alertTime that a tree is quiet, in which a sure stall shows.
+	alertInterval, alertTime = 400 * time.Millisecond, 2 * time.Second
+	// sampleCostFactor times the CPU time of the samples must pass. They may run ahead of that by
+	// maxAdvance, so that one reading of the system's sockets does not put a stall off.
+	sampleCostFactor, maxAdvance = 150, 3 * time.Second
 	// samplePatience bounds the wait for a sample, since reading /proc can block on a process that is stuck in the kernel.
 	samplePatience = 250 * time.Millisecond
 	// daemonQuiet is how long what a shell has left must be quiet to count as a daemon.
@@ -54,20 +56,26 @@ type Watcher struct {
 	Exceeded chan struct{}
 
 	Subject
-	options Options
-	began   time.Time
-	excess  outcome.Excess // set before Exceeded is closed
-	isJob   atomic.Bool
+	options  Options
+	began    time.Time
+	excess   outcome.Excess // set before Exceeded is closed
+	isJob    atomic.Bool
+	printed  printed
+	unlisten func()
 
-	sampling sync.Mutex // guards sampler, and orders samples
-	sampler  *proc.Sampler
+	sampling   sync.Mutex // guards sampler and unanswered, and orders samples
+	sampler    *proc.Sampler
+	unanswered int // the pid of a JVM that gave no dump
 
-	mu      sync.Mutex // guards the rest
-	timer   *time.Timer
-	history diagnose.History
-	latest  []diagnose.Process
-	fedAt   time.Duration
-	stalled chan struct{} // closed while there is a stall that the model has not been told of
+	mu        sync.Mutex // guards the rest
+	timer     *time.Timer
+	history   diagnose.History
+	latest    []diagnose.Process
+	dumped    int             // the pid of the live JVM that last gave a dump
+	stacks    []outcome.Stack // from that dump
+	paidUntil time.Duration   // when the samples so far will have had their share of a core
+	fedAt     time.Duration
+	stalled   chan struct{} // closed while there is a stall that the model has not been told of
 	// announcedStall is when the stall began that the model was last told of, or -1.
 	announcedStall time.Duration
 	exitAnnounced  bool
@@ -76,6 +84,7 @@ type Watcher struct {
 // Start watches until the tree is empty or Stop is called.
 func Start(s Subject, o Options) *Watcher {
 	w := &Watcher{Subject: s, options: o, began: time.Now(), Exceeded: make(chan struct{}), stalled: make(chan struct{}), announcedStall: -1}
+	w.unlisten = s.Output.Listen(w.printed.add)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.history.StallTime, w.timer = policy.Duration(o.StallTime), time.AfterFunc(firstSample, w.sampleAndRepeat)
@@ -86,7 +95,10 @@ func Start(s Subject, o Options) *Watcher {
 }
 
 // Stop is for a tree that is empty.
-func (w *Watcher) Stop() { w.timer.Stop() }
+func (w *Watcher) Stop() {
+	w.timer.Stop()
+	w.unlisten()
+}
 
 // MarkJob notes that the model is now free to send the tree requests, or to change the files that it watches.
 func (w *Watcher) MarkJob() { w.isJob.Store(true) }
@@ -95,14 +107,16 @@ func (w *Watcher) sampleAndRepeat() {
 	w.sampling.Lock()
 	defer w.sampling.Unlock()
 	cost := w.sample()
-	longest := maxInterval
-	if w.Tree.Stdin != nil {
-		longest = maxPromptInterval
-	}
+	w.askForDump()
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	now, longest := time.Since(w.began), maxInterval
+	if quiet := w.history.Quiet(); w.Tree.Stdin != nil || quiet > 0 && quiet < alertTime {
+		longest = alertInterval
+	}
+	w.paidUntil = max(w.paidUntil, now) + sampleCostFactor*cost
 	if !isClosed(w.Tree.Empty) {
-		w.timer.Reset(max(sampleCostFactor*cost, min(max((time.Since(w.began)-w.fedAt)/8, minInterval), longest)))
+		w.timer.Reset(max(w.paidUntil-now-maxAdvance, min(max((now-w.fedAt)/8, minInterval), longest)))
 	}
 }
 
@@ -112,8 +126,11 @@ func (w *Watcher) sample() time.Duration {
 		w.sampler = w.Tree.NewSampler()
 	}
 	shellExited, at := isClosed(w.Tree.Exited), time.Since(w.began)
-	s, cost := w.sampler.Sample()
-	s.LastOutput = w.Output.LastPrint()
+	w.mu.Lock()
+	awaited := w.history.Awaited()
+	w.mu.Unlock()
+	s, cost := w.sampler.Sample(awaited)
+	s.LastOutput, s.Printed = w.Output.LastPrint(), w.printed.String()
 	s.At = time.Since(w.began)
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -200,12 +217,7 @@ func (w *Watcher) Examine() ([]outcome.Process, outcome.Diagnosis) {
 	var seen []outcome.Process
 	var d outcome.Diagnosis
 	if w.sampleNow(func() {
-		var awaited diagnose.File
-		seen, d, awaited = w.known()
-		isNamedPipe := awaited.Kind == diagnose.Pipe && awaited.Name != ""
-		if d.Other.PID == 0 && (d.Obstacle == outcome.Lock || isNamedPipe && d.Obstacle != outcome.LonePipe) {
-			d.Other = proc.Holder(awaited, d.Subject.PID)
-		}
+		seen, d = w.known()
 		for i := range seen {
 			seen[i] = w.sampler.Describe(seen[i], w.Mask)
 		}
@@ -214,24 +226,25 @@ func (w *Watcher) Examine() ([]outcome.Process, outcome.Diagnosis) {
 	}) {
 		return seen, d
 	}
-	earlier, diagnosis, _ := w.known()
-	return earlier, diagnosis
+	return w.known()
 }
 
 // known returns what the samples so far have shown.
-func (w *Watcher) known() (seen []outcome.Process, d outcome.Diagnosis, awaited diagnose.File) {
+func (w *Watcher) known() (seen []outcome.Process, d outcome.Diagnosis) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, p := range w.latest[:min(len(w.latest), proc.MaxListed)] {
 		seen = append(seen, outcome.Process{PID: p.PID, Name: p.Name, Command: p.Name, State: p.State(), Ports: p.Ports()})
 	}
-	d, awaited = w.history.Diagnosis()
-	return seen, d, awaited
+	if d = w.history.Diagnosis(); d.Verdict == outcome.Blocked && d.Subject.PID == w.dumped {
+		d.Stacks = w.stacks
+	}
+	return seen, d
 }
 
 // Known returns the verdict of the samples so far.
 func (w *Watcher) Known() outcome.Diagnosis {
-	_, d, _ := w.known()
+	_, d := w.known()
 	return d
 }
 

@@ -1,0 +1,111 @@
+package diagnose
+
+import (
+	"slices"
+	"time"
+)
+
+// A tree is a sample in which nothing runs, with what is needed to tell its inside from its outside.
+type tree struct {
+	Sample
+	printed *printout
+	dumps   map[int]Knot
+	members map[int]Process
+	parents map[int]bool
+	holders map[end][]int
+}
+
+// An end is a file, or one side of a pipe.
+type end struct {
+	id     string
+	writes bool
+}
+
+func newTree(s Sample, printed *printout, dumps map[int]Knot) tree {
+	t := tree{Sample: s, printed: printed, dumps: dumps, members: map[int]Process{}, parents: map[int]bool{}, holders: map[end][]int{}}
+	for _, p := range s.Processes {
+		t.members[p.PID], t.parents[p.Parent] = p, true
+		for _, f := range p.Files {
+			t.holders[end{f.ID, f.Writes}] = append(t.holders[end{f.ID, f.Writes}], p.PID)
+		}
+	}
+	return t
+}
+
+// across returns the members that hold the other end of a pipe or a socket, or the lock on a file.
+func (t tree) across(f File) []int {
+	switch holder, locked := t.Locks[f.ID]; {
+	case locked:
+		return []int{holder}
+	case f.Kind == Pipe:
+		return t.holders[end{f.ID, !f.Writes}]
+	case f.Far != "":
+		return t.holders[end{id: f.Far}]
+	}
+	return nil
+}
+
+// isPeer reports whether f is a socket that leads out of the tree.
+func (t tree) isPeer(f File) bool {
+	return (f.Kind == Connection || f.Kind == UnixSocket && f.Far != "") && len(t.across(f)) == 0
+}
+
+// isInner reports whether only the tree itself could make f ready. Anyone can open a pipe that has a name.
+func (t tree) isInner(f File) bool {
+	return f.Kind == Event || len(t.across(f)) > 0 && (f.Kind != Pipe || f.Name == "")
+}
+
+// isClosed reports whether no wait has a time limit, and only the tree itself could end them.
+func (t tree) isClosed(subject Process) bool {
+	isOpen := func(w Wait) bool {
+		return w.isTimed() || !slices.Contains([]WaitKind{Child, Signal, Futex, FileLock, Read, Write, EventLoop}, w.Kind) ||
+			slices.ContainsFunc(w.On, func(f File) bool { return !t.isInner(f) })
+	}
+	return !t.any(func(p Process) bool {
+		return !t.dumps[p.PID].AllWait && (p.Alarm || p.TakesCues && p.PID == subject.PID || slices.ContainsFunc(p.Threads, isOpen))
+	})
+}
+
+// isHelper reports whether p only serves another member: one above it that listens or watches, or one that it reads from.
+func (t tree) isHelper(p Process) bool {
+	for above, found := t.members[p.Parent]; found; above, found = t.members[above.Parent] {
+		if above.holds(Listener) || above.holds(Watcher) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.awaited(Pipe, UnixSocket), func(f File) bool {
+		return slices.ContainsFunc(t.across(f), func(pid int) bool { return pid != p.PID })
+	})
+}
+
+// request returns a member that waits for an answer from one of the tree's own listeners, and that connection.
+// A server that has named its address may keep idle connections to itself, so there the question must be plain.
+func (t tree) request() (client Process, connection []File) {
+	var listeners []File
+	for _, p := range t.Processes {
+		listeners = append(listeners, ofKind(p.Files, Listener)...)
+	}
+	for _, p := range t.Processes {
+		for _, w := range p.Threads {
+			for _, f := range those(w.On, func(f File) bool { return f.Far != "" && t.isInner(f) }) {
+				i := slices.IndexFunc(listeners, func(l File) bool { return l.Port == f.FarPort && (l.Port != 0 || l.Name == f.Name) })
+				if i >= 0 && (t.Traffic[f.ID].Asked || w.Kind != EventLoop && len(w.On) == 1 || !t.printed.names(listeners[i])) {
+					return p, []File{f}
+				}
+			}
+		}
+	}
+	return Process{}, nil
+}
+
+// longestTimer returns the longest time limit of any wait, among those under limit.
+func (s Sample) longestTimer(limit time.Duration) (longest time.Duration) {
+	for _, p := range s.Processes {
+		for _, w := range p.Threads {
+			if w.Timer < limit {
+				longest = max(longest, w.Timer)
+			}
+		}
+	}
+	return longest
+}
