@@ -4,7 +4,7 @@ Feature: Fewer turns for jobs
   Scenario: "until" starts a job, and answers when its output matches
     When the model calls shell with `{"command": "echo starting; echo ready; sleep 100", "until": "^ready$"}`
     Then the result has `{"cause": "running", "matched": true, "stdout": "starting\nready\n", "job": "…", "verdict": "…"}`
-    And the text says `Running as job {{job}}, for up to 14400 s`
+    And the text says `Running as job {{job}}.`
     And a "sleep" is running
 
   Scenario: "until" answers when the command ends first

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"shellhelper/internal/explain"
 	"shellhelper/internal/outcome"
@@ -110,12 +111,17 @@ func (c *call) listJobs(notes []string) Reply {
 	jobs := c.session.Jobs.List()
 	o := outcome.Outcome{Cause: outcome.Exited, Limit: c.session.Limits.For(nil)}
 	summaries := make([]jobSummary, len(jobs))
+	var looks sync.WaitGroup // A look may have to wait for a process that is stuck in the kernel.
 	for i, j := range jobs {
 		summaries[i] = jobSummary{Job: j.Job, Command: j.Command, Cause: j.Cause, ExitCode: j.ExitCode, Duration: j.Duration}
 		if j.Cause == outcome.Running {
 			o.Cause = outcome.Running
+			if job := c.session.Jobs.Find(j.Job); job != nil {
+				looks.Go(func() { jobs[i].Processes, _ = job.Watcher.Examine() })
+			}
 		}
 	}
+	looks.Wait()
 	reply := c.reply(0, o, slices.Concat(explain.JobList(jobs), notes, c.keepLateState(jobs...), c.jobNews()))
 	reply.Result.Jobs = summaries
 	return reply
