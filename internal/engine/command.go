@@ -40,6 +40,10 @@ func (c *call) shell(ctx context.Context) Reply {
 	ctx, release := c.session.Bound(ctx)
 	defer release()
 	c.engine.watchGit(&plan)
+	jobs := c.overhearJobs()
+	for _, job := range jobs {
+		defer job.stop()
+	}
 	w := c.planAnswer(&plan)
 	r, stopListening, failure := c.engine.runner.Start(ctx, plan, c.Output)
 	if failure != nil {
@@ -70,7 +74,7 @@ func (c *call) shell(ctx context.Context) Reply {
 	if o.ShellExited() {
 		r.ClaimExit()
 	}
-	w.event, w.notes = event, slices.Concat(w.notes, explain.Queued(queued), plan.Notes, c.keepState(r, o))
+	w.event, w.notes = event, slices.Concat(w.notes, explain.Queued(queued), plan.Notes, c.keepState(r, o), c.connectJobs(o, jobs))
 	c.log.CommandEnd(plan.Number, o)
 	c.session.Adopt(r)
 	adopted = true

@@ -71,10 +71,11 @@ func (c *call) reportJob(ctx context.Context, job *run.Run, w waited) Reply {
 		seen, diagnosis = job.Watcher.Examine()
 	}
 	o := job.Snapshot()
-	if o.Cause != outcome.Running {
-		c.session.Jobs.MarkRead(job)
-	} else if o.Diagnosis = diagnosis; w.event == run.Stalled || w.event == run.Late && w.limit > 0 {
-		o.Processes = seen // What the model waited for has not come, and this may say why.
+	c.session.Jobs.MarkRead(job, o.Cause != outcome.Running)
+	if o.Cause == outcome.Running {
+		if o.Diagnosis = diagnosis; w.event == run.Stalled || w.event == run.Late && w.limit > 0 {
+			o.Processes = seen // What the model waited for has not come, and this may say why.
+		}
 	}
 	if w.event == run.Stalled {
 		job.Watcher.MarkAnnounced()

@@ -24,8 +24,9 @@ type Table struct {
 }
 
 type job struct {
-	run *run.Run
-	end endNews
+	run       *run.Run
+	end       endNews
+	errorTold bool // the model has heard of an error in its unread output
 }
 
 // An endNews says how much the model knows of a job's end.
@@ -74,12 +75,26 @@ func (t *Table) List() []outcome.Outcome {
 	return list
 }
 
-// MarkRead notes that the model has had the end of a job, and its last output.
-func (t *Table) MarkRead(r *run.Run) {
+// MarkRead notes that the model has had a job's output so far, and with last its end too.
+func (t *Table) MarkRead(r *run.Run, last bool) {
+	t.change(r, func(j *job) {
+		if j.errorTold = false; last {
+			j.end = read
+		}
+	})
+}
+
+// ClaimError reports whether the caller is the first to tell of an error in a job's unread output.
+func (t *Table) ClaimError(r *run.Run) (first bool) {
+	t.change(r, func(j *job) { first, j.errorTold = !j.errorTold, true })
+	return first
+}
+
+func (t *Table) change(r *run.Run, change func(*job)) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if i := slices.IndexFunc(t.entries, func(j *job) bool { return j.run == r }); i >= 0 {
-		t.entries[i].end = read
+		change(t.entries[i])
 	}
 }
 

@@ -97,13 +97,13 @@ func Defaults() *Settings {
 		choice(&s.OnStall, WaitOnStall, BackgroundOnStall).
 			named("on_stall", "Whether a command that is stuck is waited for or handed back alive, as a job."),
 		seconds(&s.StallTime, 10, 0.1, year).
-			named("stall_time", "How long a command must be stuck to be handed back. A prompt counts at once."),
+			named("stall_time", "How long a command must be stuck to be handed back. A sure case takes less."),
 		seconds(&s.AnswerWithin, 0, 0, year).
 			named("answer_within", "Answer a running call after this long, with a job that keeps the call's deadline. 0 is off. Under mcp the default is 25."),
 		toggle(&s.KeepJobs, false).
 			named("keep_jobs", "At a clean close, let jobs and children left running go on until max_job_time."),
 		toggle(&s.StackDumps, true).
-			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is, before it is ended."),
+			named("stack_dumps", "Ask a Python, a Go test or a JVM where it is before it is ended, and a quiet JVM whether it is deadlocked."),
 		choice(&s.Terminal, Xterm, Dumb).
 			named("terminal", "What tty offers. An xterm has a screen, an Enter key, and writes that wait for their answer."),
 		file(&s.AuditLog, "").

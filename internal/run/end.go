@@ -131,7 +131,7 @@ func (r *Run) outlivesLimit() bool {
 		goesOn = r.life.replaceOwnLimit(end.JobLimit, time.Now())
 	case end.OnLimit == policy.ExtendOnTimeout && end.Limit.Source != outcome.ByCall && end.Limit.Seconds < end.Ceiling.Seconds:
 		_, diagnosis := r.Watcher.Examine()
-		goesOn = !diagnosis.Verdict.Stuck() && diagnosis.Quiet < end.Limit.Seconds/2 && r.life.replaceOwnLimit(end.Ceiling, r.life.began)
+		goesOn = diagnosis.AtWork && r.life.replaceOwnLimit(end.Ceiling, r.life.began)
 	}
 	if goesOn {
 		close(r.life.outlived)
