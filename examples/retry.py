@@ -40,10 +40,9 @@ def ask_model(messages: list[str], tools: list[dict[str, Any]]) -> tuple[str, st
 def main() -> None:
     print("The model here is scripted. The commands and the replies are real.\n")
     with tempfile.TemporaryDirectory() as folder:
-        os.chdir(folder)
-        Path("worker.py").write_text(WORKER)
+        Path(folder, "worker.py").write_text(WORKER)
         # These limits are short only to keep the example quick.
-        with Shell(preset="coding", default_timeout=1, stall_time=2, max_timeout=600) as sh:
+        with Shell(preset="coding", cwd=folder, default_timeout=1, stall_time=2, max_timeout=600) as sh:
             tools = sh.tools("openai")
             messages: list[str] = []
             while call := ask_model(messages, tools):
@@ -51,7 +50,6 @@ def main() -> None:
                 reply = sh.call_tool(*call)
                 print(reply.text.rstrip(), end="\n\n")
                 messages.append(reply.text)
-        os.chdir(os.pardir)  # Windows cannot remove a folder that a process is in.
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ._call import AWAIT_EXIT, Call
 from ._connection import Connection
 from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
-from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
+from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
 
@@ -123,7 +123,7 @@ class _Caller:
         arguments = given(
             command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
         )
-        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams)
+        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams, for_program=True)
         return await self._tool("shell", arguments, on_output, controls)
 
     async def start(
@@ -144,12 +144,12 @@ class _Caller:
 
     async def wait_any(self, *, timeout: float | None = None) -> Result:
         """As Shell.wait_any."""
-        return await self._tool("shell_job", given(action="wait", timeout=timeout), None)
+        return await self._tool("shell_job", given(action="wait", timeout=timeout), None, FOR_PROGRAM)
 
     async def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
         """As Shell.call_tool."""
         try:
-            result = await self._tool(name, arguments, on_output)
+            result = await self._tool(name, arguments, on_output, FOR_MODEL)
         except ExecutionError as error:
             return Reply(str(error), error.result, error)
         return Reply(result.text, result)
@@ -173,9 +173,7 @@ class _Caller:
         with os_errors(path):
             await self._ask("write_file", params, input=data, uses_state=is_relative(path))
 
-    async def _tool(
-        self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
-    ) -> Result:
+    async def _tool(self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
         return to_result(await self._ask(name, params, on_output, controls.input, name == "shell"))
 
@@ -304,4 +302,6 @@ class AsyncJob:
         return await self._act("stop")
 
     async def _act(self, action: str, on_output: OnOutput | None = None, **arguments: object) -> Result:
-        return await self._caller._tool("shell_job", given(action=action, job=self.id, **arguments), on_output)
+        return await self._caller._tool(
+            "shell_job", given(action=action, job=self.id, **arguments), on_output, FOR_PROGRAM
+        )

@@ -58,7 +58,7 @@ class Controls:
         self.members = encode(chosen)[1:-1] + "," if chosen else ""
 
 
-NO_CONTROLS = Controls()
+FOR_MODEL, FOR_PROGRAM = Controls(), Controls(for_program=True)
 
 
 def job_id(result: Result) -> str:

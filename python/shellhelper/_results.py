@@ -98,6 +98,12 @@ def to_result(data: dict[str, Any]) -> Result:
     return result
 
 
+def has_masks(result: Result) -> bool:
+    """Reports whether the whole stdout of a call with `raw` differs from what was written, bad bytes apart."""
+    written = (result.stdout_raw or b"").decode(errors="replace")
+    return result.stdout.replace("\ufffd", "") != written.replace("\ufffd", "")
+
+
 def to_error(error: dict[str, Any]) -> ExecutionError:
     data = error.get("data") or {}
     kind = ExecutionError

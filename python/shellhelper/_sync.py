@@ -13,7 +13,7 @@ from ._call import Call
 from ._connection import Connection
 from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
-from ._requests import NO_CONTROLS, Controls, as_bytes, encode, given, job_id, tool_params
+from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._system import await_wakeup
 
@@ -59,14 +59,15 @@ class _Caller:
         merge_streams: bool | None = None,
         raw: bool = False,
     ) -> Result:
-        """Runs a command. A non-zero exit is a result; a refusal or a timeout raises an ExecutionError.
+        """Runs a command for a program, so its output is whole.
 
+        A non-zero exit is a result; a refusal or a timeout raises an ExecutionError.
         on_output is called in this thread with the stream's name and each piece of its text.
         """
         arguments = given(
             command=command, args=args, timeout=timeout, cwd=cwd, background=background, tty=tty, until=until
         )
-        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams)
+        controls = Controls(input, raw, env=env, max_output=max_output, merge_streams=merge_streams, for_program=True)
         return self._tool("shell", arguments, on_output, controls)
 
     def start(
@@ -87,12 +88,12 @@ class _Caller:
 
     def wait_any(self, *, timeout: float | None = None) -> Result:
         """Waits for any job to end, and returns its result. If none does, the result has `jobs` and no `job`."""
-        return self._tool("shell_job", given(action="wait", timeout=timeout), None)
+        return self._tool("shell_job", given(action="wait", timeout=timeout), None, FOR_PROGRAM)
 
     def call_tool(self, name: str, arguments: object, *, on_output: OnOutput | None = None) -> Reply:
         """Answers a model's tool call, given as a dict or as JSON text. A failure is a reply, never an exception."""
         try:
-            result = self._tool(name, arguments, on_output)
+            result = self._tool(name, arguments, on_output, FOR_MODEL)
         except ExecutionError as error:
             return Reply(str(error), error.result, error)
         return Reply(result.text, result)
@@ -116,9 +117,7 @@ class _Caller:
         with os_errors(path):
             self._ask("write_file", params, input=data, uses_state=is_relative(path))
 
-    def _tool(
-        self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls = NO_CONTROLS
-    ) -> Result:
+    def _tool(self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)
         return to_result(self._ask(name, params, on_output, controls.input, name == "shell"))
 
@@ -254,4 +253,4 @@ class Job:
         return self._act("stop")
 
     def _act(self, action: str, on_output: OnOutput | None = None, **arguments: object) -> Result:
-        return self._caller._tool("shell_job", given(action=action, job=self.id, **arguments), on_output)
+        return self._caller._tool("shell_job", given(action=action, job=self.id, **arguments), on_output, FOR_PROGRAM)

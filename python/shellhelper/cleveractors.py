@@ -14,20 +14,21 @@ from typing import Any
 from . import _bridge
 from ._async import AsyncShell
 from ._launch import current_folder
-from ._results import CommandTimeout, ExecutionError, Result
+from ._requests import Controls
+from ._results import CommandTimeout, ExecutionError, Result, has_masks
 from ._sync import Shell
 
 __all__ = ["ShellHelperMixin", "install_schema"]
 
-# How ToolAgent runs a command by itself.
+# This is how ToolAgent runs a command by itself.
 _AS_BEFORE = {
     "shell": "/bin/sh",
     "args_mode": "verbatim",
-    "env_deny": [],
     "unknown_arguments": "ignore",
     "max_output": 16 << 20,
     "jobs": False,
 }
+_CONTROLS = Controls(raw=True)  # It is a model's call. The exact bytes show whether it has masks.
 # Characters kept at each end of a timeout's message. The advice must not drown in megabytes of output.
 _TIMEOUT_EDGE = 16_000
 _SAFE_MODE_WARNING = (
@@ -98,12 +99,12 @@ class ShellHelperMixin:
             return self.__execute(arguments)
         with _library_errors():
             shell = self.__current_shell()
-            return self.__output(shell, _bridge.blocking(shell)._tool("shell", arguments, None))
+            return self.__output(shell, _bridge.blocking(shell)._tool("shell", arguments, None, _CONTROLS))
 
     async def __execute(self, arguments: object) -> str:
         with _library_errors():
             shell = self.__current_shell()
-            return self.__output(shell, await shell._tool("shell", arguments, None))
+            return self.__output(shell, await shell._tool("shell", arguments, None, _CONTROLS))
 
     def __current_shell(self) -> AsyncShell:
         """A subprocess would see the agent's folder and variables as they are now, so a change gets a new helper."""
@@ -121,7 +122,10 @@ class ShellHelperMixin:
         with _lock:
             if self.__shell is None or wanted != self.__made_for:
                 # The helper before ends when the last call that holds it has returned.
-                self.__shell, self.__made_for = AsyncShell(**settings), wanted
+                shell = AsyncShell(**settings)
+                if self.__shell:  # A command must not run as if the old helper's state were still there.
+                    shell._helper._state = self.__shell._helper._state
+                self.__shell, self.__made_for = shell, wanted
             return self.__shell
 
     def __output(self, shell: AsyncShell, result: Result) -> str:
@@ -130,4 +134,5 @@ class ShellHelperMixin:
                 self.__with_children |= {shell}
         if result.exit_code != 0 and result.cause != "running":
             raise ExecutionError(result.text, result=result)
-        return result.text if result.truncated or result.job else result.stdout
+        # Only the text says what a cut or a mask is.
+        return result.text if result.truncated or result.job or has_masks(result) else result.stdout

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import errno
 import itertools
 import json
 import os
@@ -14,7 +15,10 @@ from pathlib import Path
 import agents
 import agents.testing
 import anthropic
+import inspect_ai.dataset
 import inspect_ai.model
+import inspect_ai.solver
+import inspect_ai.tool
 import inspect_ai.util
 import pydantic_ai.messages
 import pydantic_ai.workspaces
@@ -29,7 +33,7 @@ from minisweagent.models.test_models import DeterministicModel, make_output
 from pydantic_ai.models.function import FunctionModel
 from support import Blocking, alive, code_blocks, eventually
 
-from shellhelper import AsyncShell, Shell
+from shellhelper import AsyncShell, ExecutionError, Shell
 from shellhelper.adapters.anthropic import AsyncBashTool, BashTool
 from shellhelper.adapters.deepagents import ShellBackend
 from shellhelper.adapters.inspect_ai import ShellSandbox
@@ -41,6 +45,7 @@ pytestmark = pytest.mark.usefixtures("no_telemetry")
 
 BUILD = "sleep 2; echo built"
 FLOOD = f"yes abcdefg | head -c {11 << 20}"
+SECRET = "made0up1secret2value3"
 SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 OUR_OWN_TERMS = re.compile(r'"background"|shell_job|"tty"|"args"')
 
@@ -268,6 +273,15 @@ def test_after_a_crash_between_calls_only_a_shell_with_state_refuses_a_command(a
     assert "work-red" in run("echo ${PWD##*/}-$COLOUR")
 
 
+def test_a_model_gets_masks_and_a_framework_gets_what_was_written(adapted, request):
+    _, run = adapted
+    Path("work/.env").write_text(f"DB_PASSWORD={SECRET}\n")
+    for_program = "inspect_ai" in request.node.name or "pydantic_ai" in request.node.name
+    answer = run("cat .env")
+    assert (SECRET in answer) == for_program
+    assert ("mask" in answer) != for_program  # The first one comes with a note on what it is.
+
+
 def test_an_adapter_needs_a_shell(sh):
     with sh.session() as sub, pytest.raises(TypeError, match="needs a Shell"):
         ShellBackend(sub)
@@ -339,6 +353,20 @@ def test_deep_agents_moves_files_and_names_each_failure(sh, tmp_path):
 
 
 @pytest.mark.parametrize("prefix", ["", "a"])
+def test_deep_agents_file_tools_are_exact_where_values_are_masked(tmp_path, monkeypatch, prefix):
+    monkeypatch.setenv("DB_PASSWORD", SECRET)
+    path = str(tmp_path / f"{SECRET}.conf")
+    with Shell(preset="coding") as sh:
+        backend = Blocking(ShellBackend(sh))
+        write, edit, read, glob = (getattr(backend, prefix + name) for name in ("write", "edit", "read", "glob"))
+        assert write(path, f"password = {SECRET}\nport = 1\n").error is None
+        assert edit(path, "port = 1", "port = 2").occurrences == 1
+        assert f"password = {SECRET}\nport = 2" in read(path).file_data["content"]
+        assert SECRET in glob("*.conf", str(tmp_path)).matches[0]["path"]
+        assert SECRET not in backend.execute("cat *.conf").output
+
+
+@pytest.mark.parametrize("prefix", ["", "a"])
 def test_deep_agents_never_takes_a_part_of_a_list_for_all(sh, tmp_path, monkeypatch, prefix):
     backend, folder = Blocking(ShellBackend(sh)), tmp_path / "many"
     folder.mkdir()
@@ -349,6 +377,14 @@ def test_deep_agents_never_takes_a_part_of_a_list_for_all(sh, tmp_path, monkeypa
     monkeypatch.setattr("shellhelper.adapters.deepagents.MAX_OUTPUT", 500)
     assert "not complete" in ls(str(folder)).error
     assert "not complete" in grep("needle", str(folder)).error
+
+
+def test_deep_agents_is_told_why_a_large_edit_fails_where_tmp_is_not_writable(tmp_path, monkeypatch):
+    monkeypatch.setenv("GOCOVERDIR", str(tmp_path))  # From a sandbox, a helper can save its coverage only here.
+    Path("file").write_text("old")
+    with Shell(sandbox="workspace", writable=["."]) as sh:
+        assert "smaller edits" in ShellBackend(sh).edit(str(tmp_path / "file"), "old", "x" * 60_000).error
+    assert Path("file").read_text() == "old"
 
 
 def test_an_inspect_sample_takes_settings_and_leaves_nothing():
@@ -364,6 +400,49 @@ def test_an_inspect_sample_takes_settings_and_leaves_nothing():
     result = asyncio.run(main())
     pid, folder = result.stdout.split()
     assert (alive(int(pid)), Path(folder).exists(), result.stderr) == (False, False, "apart\n")
+
+
+def test_each_inspect_sample_has_its_own_folder_for_the_tools_server(sh):
+    async def main():
+        made = [await ShellSandbox.sample_init("task", None, {}) for _ in range(2)]
+        sandboxes = [*(sample["default"] for sample in made), ShellSandbox(sh), ShellSandbox(sh)]
+        folders = {(await sandbox.exec(["printenv", "INSPECT_SANDBOX_TOOLS_DIR"])).stdout for sandbox in sandboxes}
+        for sample in made:
+            await ShellSandbox.sample_cleanup("task", None, sample, False)
+        return folders
+
+    assert len(asyncio.run(main())) == 4
+
+
+@pytest.mark.heavy  # Inspect unpacks its tools under /var/tmp.
+@pytest.mark.usefixtures("default_loop")
+def test_inspects_bash_session_runs_in_each_samples_own_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
+    both_started, seen = asyncio.Event(), []
+
+    @inspect_ai.solver.solver
+    def look():
+        async def solve(state, _):
+            await inspect_ai.tool.bash_session()(action="type_submit", input=f"touch made-by-{state.sample_id}")
+            seen.append((state.sample_id, (await inspect_ai.util.sandbox().exec(["sh", "-c", "ls made-*"])).stdout))
+            if len(seen) == 2:
+                both_started.set()
+            await asyncio.wait_for(both_started.wait(), 150)  # The first sample's server must still be there.
+            return state
+
+        return solve
+
+    task = inspect_ai.Task([inspect_ai.dataset.Sample("") for _ in range(2)], solver=look(), sandbox="shellhelper")
+    [log] = inspect_ai.eval(task, model="mockllm/model", display="none", max_samples=2)
+    assert log.status == "success", log.error
+    assert sorted(seen) == [(1, "made-by-1\n"), (2, "made-by-2\n")]
+
+
+def test_an_inspect_sample_that_cannot_start_leaves_no_folder(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    with pytest.raises(ExecutionError, match=r"missing\.toml"):
+        asyncio.run(ShellSandbox.sample_init("task", "missing.toml", {}))
+    assert not list(tmp_path.glob("tmp*"))
 
 
 def test_inspect_gets_its_own_errors(sh):
@@ -416,6 +495,51 @@ def test_a_pydantic_workspace_has_files_and_its_own_errors(tmp_path):
         for call in (lambda: workspace.run(["rmdir", str(tmp_path / "work")]), lambda: workspace.write_bytes("f", b"")):
             with pytest.raises(errors.WorkspaceUnavailableError):
                 call()
+
+
+@pytest.mark.parametrize("verb", ["move", "copy"])
+def test_a_pydantic_workspace_keeps_modes_and_links(sh, verb):
+    os.mkdir("tree")
+    Path("tree/key").touch(0o600)
+    os.symlink("key", "tree/link")
+    transfer = getattr(Blocking(pydantic_ai.workspaces.Workspace(ShellWorkspace(sh))), verb)
+    for src, dst in [("tree", "-new/tree"), ("-new/tree/link", "link"), ("-new/tree/key", "key")]:
+        transfer(src, dst)
+        assert os.path.lexists(src) == (verb == "copy")
+    assert (os.stat("key").st_mode & 0o777, os.readlink("link")) == (0o600, "key")
+    with pytest.raises(OSError, match="too long") as caught:
+        asyncio.run(getattr(ShellWorkspace(sh), verb)(os.path.abspath("key"), os.path.abspath("x" * 300)))
+    assert caught.value.errno == errno.ENAMETOOLONG
+    assert not list(Path().glob(".shellhelper-*"))
+
+
+def test_a_pydantic_workspace_follows_the_shells_cwd_and_not_its_cd(tmp_path):
+    os.makedirs("project/work")
+    with Shell(cwd="project", persistent=True) as sh:
+        workspace = Blocking(ShellWorkspace(sh, cwd="work"))
+        assert workspace.working_dir() == str(tmp_path / "project/work")
+        sh.run("cd /usr")
+        assert workspace.run(["true"]).exit_code == 0
+        with pytest.raises(pydantic_ai.workspaces.WorkspaceUnavailableError):
+            Blocking(ShellWorkspace(sh, cwd="gone")).run(["true"])
+
+
+def test_mini_swe_agent_gets_a_failure_in_the_fields_of_its_own_environment():
+    ours, theirs = ShellEnvironment(timeout=1), get_environment({"environment_class": "local", "timeout": 1})
+    got, wanted = (env.execute({"command": "sleep 100"}) for env in (ours, theirs))
+    assert (got["exception_info"], got["extra"]) == (wanted["exception_info"], wanted["extra"])
+    unstarted = ours.execute({"command": "true"}, cwd="/no/such/folder")
+    assert "/no/such/folder" in unstarted["extra"]["exception"]
+    assert unstarted["exception_info"].endswith(unstarted["extra"]["exception"])
+    ours.cleanup()
+
+
+def test_mini_swe_agent_submits_no_mask():
+    env = ShellEnvironment(env={"DB_PASSWORD": SECRET}, shell={"preset": "coding"})
+    with pytest.raises(Submitted) as submitted:
+        env.execute({"command": f"{SUBMIT}; echo $DB_PASSWORD"})
+    assert submitted.value.messages[0]["extra"]["submission"] == f"{SECRET}\n"
+    env.cleanup()
 
 
 def test_mini_swe_agent_submits_output_as_written_and_never_when_cut():

@@ -58,9 +58,28 @@ def test_the_agents_timeout_is_the_fallback_and_max_timeout_the_ceiling():
 
 
 def test_a_call_with_no_timeout_behaves_as_before(agent, monkeypatch):
-    monkeypatch.setenv("OPENAI_API_KEY", "kept")
-    assert agent(command="echo $0", args=["$OPENAI_API_KEY", "|", "tr k K"], why="extra") == "/bin/sh Kept\n"
+    monkeypatch.setenv("PLAIN", "kept")
+    assert agent(command="echo $0", args=["$PLAIN", "|", "tr k K"], why="extra") == "/bin/sh Kept\n"
     assert agent(command="seq 300000") == "".join(f"{n}\n" for n in range(1, 300001))
+
+
+def test_a_providers_key_is_withheld_and_other_secrets_are_masked(agent, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made0up1key2for3a4test")
+    monkeypatch.setenv("GITHUB_TOKEN", "made0up1token2for3a4test")
+    assert agent(command="echo ${OPENAI_API_KEY-withheld} ${#GITHUB_TOKEN}") == "withheld 24\n"
+    shown = agent(command="env")
+    assert "made0up" not in shown
+    assert "mask" in shown
+    assert agent(command=r"printf 'a\377\377b'; echo note >&2").replace("\ufffd", "") == "ab"
+
+
+def test_a_change_of_the_agents_variables_does_not_move_a_persistent_shell_unsaid(monkeypatch):
+    agent = Agent({"timeout": 60, "shellhelper": {"preset": "coding"}})
+    agent(command="mkdir build && cd build")
+    monkeypatch.setenv("LATER", "1")
+    with pytest.raises(ExecutionError, match="nothing ran"):
+        agent(command="touch ran")
+    assert agent(command="echo $LATER $PWD") == f"1 {os.getcwd()}\n"
 
 
 def test_a_failing_command_raises_with_its_output(agent):

@@ -54,8 +54,8 @@ def test_a_calls_variables_are_its_own_and_stay_out_of_the_log(client, monkeypat
 
 
 def test_the_cap_and_the_merge_are_for_one_call(sh):
-    assert not sh.run("seq 100000", max_output=1 << 20).truncated
-    assert sh.run("seq 100000").truncated
+    assert sh.run("seq 100000", max_output=1000).truncated
+    assert not sh.run("seq 100000").truncated
     assert sh.run("echo a; echo b >&2", merge_streams=True).stdout == "a\nb\n"
     assert sh.run("echo a; echo b >&2").stdout == "a\n"
 
@@ -66,7 +66,7 @@ def test_every_ending_has_a_return_code(sh):
     assert sh.run("sleep 100", background=True).return_code is None
 
 
-@pytest.mark.parametrize("name", ["input", "env", "max_output", "merge_streams", "raw"])
+@pytest.mark.parametrize("name", ["input", "env", "max_output", "merge_streams", "raw", "for_program"])
 def test_a_model_cannot_set_a_control(name):
     with Shell() as sh:
         assert isinstance(sh.call_tool("shell", {"command": "true", name: "1"}).error, InvalidArguments)

@@ -35,7 +35,7 @@ def program(sh):
 def test_the_helper_is_sent_once_and_reused_with_one_launch(client, binary):
     counted = ["sh", "-c", 'printf . >>launches; printf "Welcome"; eval "exec $*"', "like-ssh"]
     with client(launcher=counted, install=True, env_deny=["a b", "*'$(x)"]) as sh:
-        assert sh.info()["settings"]["env_deny"] == ["a b", "*'$(x)"]
+        assert sh.info()["settings"]["env_deny"][-2:] == ["a b", "*'$(x)"]
         [file] = installed()
         assert program(sh) == file.absolute()
     assert file.read_bytes() == Path(binary).read_bytes()

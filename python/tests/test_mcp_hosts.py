@@ -61,7 +61,7 @@ def test_the_agents_sdk_gives_up_on_a_long_build(binary):
 
 
 def test_answer_within_carries_a_long_build_past_the_agents_sdks_limit(binary, tmp_path):
-    told = build_under_the_agents_sdk(binary, *ARGS[1:])
+    told = build_under_the_agents_sdk(binary, *ARGS[1:], "--answer-within", "3")
     assert "built 42" in told[-1]
     assert (tmp_path / "runs").read_text() == "once\n"
 

@@ -88,7 +88,7 @@ def test_a_login_greeting_and_a_second_shell_change_nothing(binary):
     like_ssh = ["sh", "-c", 'echo Welcome; echo 42; printf title; eval "exec $0 $*"', binary]
     patterns = ["a b", "*_KEY", "'$(x)\""]
     with Shell(launcher=like_ssh, env_deny=patterns) as sh:
-        assert sh.info()["settings"]["env_deny"] == patterns
+        assert sh.info()["settings"]["env_deny"][-3:] == patterns
 
 
 def test_a_spoiled_reply_fails_the_call_and_does_not_hang_it(binary):
@@ -99,7 +99,7 @@ def test_a_spoiled_reply_fails_the_call_and_does_not_hang_it(binary):
 
 def test_the_helpers_complaints_are_logged(caplog):
     with Shell(audit_log="/dev/full") as sh:
-        assert sh.run("echo hi").stdout == "hi\n"
+        assert "nothing may run unlogged" in sh.call_tool("shell", {"command": "true"}).text
         eventually(lambda: "cannot add to the audit log" in caplog.text)
 
 

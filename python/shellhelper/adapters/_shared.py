@@ -5,12 +5,12 @@ from __future__ import annotations
 import shlex
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from .._async import AsyncSession, AsyncShell
 from .._bridge import awaited, blocking
-from .._requests import encode
-from .._results import ExecutionError, InvalidArguments, Reply, Result
+from .._requests import Controls, encode, given
+from .._results import ExecutionError, InvalidArguments, Reply, Result, has_masks
 from .._state import REFUSED_FOR_LOST_STATE, STATE_LOST
 from .._sync import Session, Shell
 
@@ -65,17 +65,19 @@ class LastingSession:
             return await attempt()
         return await attempt()
 
-    def run(self, command: str, **options: Any) -> Reply:
-        """A failure is a reply, as from call_tool."""
+    def run(self, command: object, controls: Controls, **arguments: object) -> Reply:
+        """The controls say whether a model or a program calls. A failure is a reply, as from call_tool."""
+        arguments = given(command=command, **arguments)
         try:
-            result = self.call(lambda session: session.run(command, **options))
+            result = self.call(lambda session: session._tool("shell", arguments, None, controls))
         except ExecutionError as error:
             return Reply(str(error), error.result, error)
         return Reply(result.text, result)
 
-    async def arun(self, command: str, **options: Any) -> Reply:
+    async def arun(self, command: object, controls: Controls, **arguments: object) -> Reply:
+        arguments = given(command=command, **arguments)
         try:
-            result = await self.acall(lambda session: session.run(command, **options))
+            result = await self.acall(lambda session: session._tool("shell", arguments, None, controls))
         except ExecutionError as error:
             return Reply(str(error), error.result, error)
         return Reply(result.text, result)
@@ -138,10 +140,21 @@ def whole(reply: Reply) -> Result | None:
     return None if reply.is_error or not reply.result or reply.result.truncated else reply.result
 
 
-def merged_output(reply: Reply) -> str:
+def observing() -> Controls:
+    """A model's call, for a framework that shortens the output itself. Its reply is for `observed` and `exact`."""
+    return Controls(raw=True, max_output=MAX_OUTPUT, merge_streams=True)
+
+
+def observed(reply: Reply) -> str:
     """Returns the output as it was written, or our text where the model would miss something without it."""
     result = whole(reply)
-    return result.stdout if result and not result.processes and not result.signal else reply.text
+    plain = result and not (result.processes or result.signal or has_masks(result))
+    return result.stdout if result and plain else reply.text
+
+
+def exact(result: Result) -> str:
+    """Returns the output with no mask, for a framework to parse or submit."""
+    return (result.stdout_raw or b"").decode(errors="replace")
 
 
 def return_code(reply: Reply) -> int:

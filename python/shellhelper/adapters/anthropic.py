@@ -8,6 +8,7 @@ from anthropic.lib.tools import BetaAsyncBuiltinFunctionTool, BetaBuiltinFunctio
 from anthropic.types.beta import BetaToolBash20250124Param
 
 from .._files import Path
+from .._requests import FOR_MODEL
 from .._results import Reply
 from ._shared import NO_TIMEOUT, Adapter, AnyShell, Env, LastingSession
 
@@ -31,7 +32,7 @@ class BashTool(_Bash, BetaBuiltinFunctionTool):
         restart, command = _parse(input)
         if restart:
             self.close()
-        return _answer(restart, None if restart and not command else self._session.run(command))
+        return _answer(restart, None if restart and not command else self._session.run(command, FOR_MODEL))
 
 
 class AsyncBashTool(_Bash, BetaAsyncBuiltinFunctionTool):
@@ -41,7 +42,7 @@ class AsyncBashTool(_Bash, BetaAsyncBuiltinFunctionTool):
         restart, command = _parse(input)
         if restart:
             await self.aclose()
-        return _answer(restart, None if restart and not command else await self._session.arun(command))
+        return _answer(restart, None if restart and not command else await self._session.arun(command, FOR_MODEL))
 
 
 def _parse(input: object) -> tuple[bool, Any]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import errno
 import posixpath
 import tempfile
+import uuid
 from collections.abc import Awaitable, Callable
-from typing import Literal, overload
+from typing import Any, Literal, overload
 
 from inspect_ai.util import (
     ExecResult,
@@ -22,12 +23,15 @@ from inspect_ai.util import (
 
 from .._async import AsyncSession, AsyncShell
 from .._files import Path
+from .._requests import Controls
 from .._results import CommandTimeout, ExecutionError
 from ._shared import NO_TIMEOUT, Adapter, Env, LastingSession, T, command_line, return_code
 
 __all__ = ["ShellSandbox"]
 
 _NOT_EXECUTABLE = 126
+# Tools such as bash_session() talk to a server in this folder. Samples that shared one would run in each other's place.
+_TOOLS_FOLDER = "INSPECT_SANDBOX_TOOLS_DIR"
 
 
 @sandboxenv(name="shellhelper")
@@ -40,6 +44,7 @@ class ShellSandbox(Adapter, SandboxEnvironment):
 
     def __init__(self, shell: AsyncShell, *, cwd: Path | None = None, env: Env | None = None) -> None:
         super().__init__()
+        env = {_TOOLS_FOLDER: f"/tmp/inspect-tools-{uuid.uuid4().hex[:12]}", **(env or {})}
         self._shell, self._session = shell, LastingSession(shell, cwd=cwd, env=env, levers=NO_TIMEOUT)
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
@@ -47,11 +52,16 @@ class ShellSandbox(Adapter, SandboxEnvironment):
     async def sample_init(
         cls, task_name: str, config: SandboxEnvironmentConfigType | None, metadata: dict[str, str]
     ) -> dict[str, SandboxEnvironment]:
-        # In Inspect the task sets each timeout, and a command that is given none has no limit.
-        shell = AsyncShell(config=config) if config else AsyncShell(default_timeout=0, max_timeout=86400)
-        await shell.__aenter__()
         scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
-        sandbox = cls(shell, cwd=scratch.name)
+        # In Inspect the task sets each timeout, and a command that is given none has no limit.
+        settings: dict[str, Any] = {"config": config} if config else {"default_timeout": 0, "max_timeout": 86400}
+        shell = AsyncShell(cwd=scratch.name, **settings)
+        try:
+            await shell.__aenter__()
+        except BaseException:
+            scratch.cleanup()
+            raise
+        sandbox = cls(shell, cwd=scratch.name, env={_TOOLS_FOLDER: f"{scratch.name}/sandbox-tools"})
         sandbox._scratch = scratch
         return {"default": sandbox}
 
@@ -84,9 +94,8 @@ class ShellSandbox(Adapter, SandboxEnvironment):
     ) -> ExecResult[str]:
         await self._check_user(user)
         limit = SandboxEnvironmentLimits.MAX_EXEC_OUTPUT_SIZE
-        reply = await self._session.arun(
-            command_line(cmd), input=input, cwd=cwd, env=env, timeout=timeout, max_output=limit, merge_streams=False
-        )
+        controls = Controls(input, env=env, max_output=limit, merge_streams=False, for_program=True)
+        reply = await self._session.arun(command_line(cmd), controls, cwd=cwd, timeout=timeout)
         result, code = reply.result, return_code(reply)
         if isinstance(reply.error, CommandTimeout):
             raise SandboxTimeoutError("The command timed out.", reply.text, reason="command")

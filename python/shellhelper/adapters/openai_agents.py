@@ -6,6 +6,7 @@ from agents import ShellCallOutcome, ShellCommandOutput, ShellCommandRequest, Sh
 
 from .._bridge import awaited
 from .._files import Path
+from .._requests import Controls
 from .._results import CommandTimeout
 from ._shared import NOT_RUN, Adapter, AnyShell, Env, LastingSession, return_code
 
@@ -32,9 +33,8 @@ class ShellExecutor(Adapter):
         for index, command in enumerate(action.commands):
             later = len(action.commands) - index - 1
             share = None if room is None else room // (later + 1)
-            reply = await self._session.arun(
-                command, timeout=timeout, max_output=await self._max_output(share), merge_streams=True
-            )
+            controls = Controls(max_output=await self._max_output(share), merge_streams=True)
+            reply = await self._session.arun(command, controls, timeout=timeout)
             if room is not None and reply.is_error:
                 share = max(room - later * len(_SKIPPED), room // 2)
             timed_out = isinstance(reply.error, CommandTimeout)

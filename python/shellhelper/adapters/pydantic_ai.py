@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+import errno
+import os
+import posixpath
+import uuid
 from collections.abc import Mapping, Sequence
 
 from pydantic_ai.workspaces import (
@@ -18,22 +22,30 @@ from pydantic_ai.workspaces import (
 
 from .._bridge import awaited
 from .._files import Path
+from .._requests import Controls
 from .._results import CommandTimeout, ExecutionError, InvalidArguments
 from ._shared import MAX_OUTPUT, NO_TIMEOUT, Adapter, AnyShell, Env, LastingSession, command_line, return_code
 
 __all__ = ["ShellWorkspace"]
 
+_NOT_STARTED = -32002
+
 
 class _Commands:
     """A backend with no file methods, for which Workspace derives them from commands."""
 
-    def __init__(self, session: LastingSession, cwd: Path | None) -> None:
-        self._session, self._cwd = session, cwd or "."
+    def __init__(self, session: LastingSession) -> None:
+        self._session = session
         self.ref: WorkspaceRef | None = None
 
     async def working_dir(self) -> str:
         if self.ref is None:
-            found = await self._run("pwd -P")
+            try:
+                found = await self._run("pwd -P")
+            except WorkspaceError as error:
+                if isinstance(error.__cause__, ExecutionError) and error.__cause__.code == _NOT_STARTED:
+                    raise WorkspaceUnavailableError(str(error)) from error
+                raise
             self.ref = WorkspaceRef(provider="shellhelper", id=found.stdout.removesuffix("\n"))
         return self.ref.id
 
@@ -51,7 +63,8 @@ class _Commands:
         return await self._run(command if isinstance(command, str) else command_line(command), env, timeout)
 
     async def _run(self, command: str, env: Env | None = None, timeout: float | None = None) -> CommandResult:
-        reply = await self._session.arun(command, env=env, timeout=timeout, max_output=MAX_OUTPUT, merge_streams=False)
+        controls = Controls(env=env, max_output=MAX_OUTPUT, merge_streams=False, for_program=True)
+        reply = await self._session.arun(command, controls, timeout=timeout)
         await self.check_folder()
         result = reply.result
         if isinstance(reply.error, InvalidArguments):
@@ -70,10 +83,12 @@ class _Commands:
 
     async def check_folder(self) -> None:
         """The folder is the environment, so its loss outranks whatever a command made of that."""
+        if self.ref is None:
+            return
         try:
-            await awaited(self._session.shell).read_file(self._cwd, limit=0)
+            await awaited(self._session.shell).read_file(self.ref.id, limit=0)
         except (FileNotFoundError, NotADirectoryError):
-            raise WorkspaceUnavailableError(f"The workspace's folder is gone: {self._cwd}") from None
+            raise WorkspaceUnavailableError(f"The workspace's folder is gone: {self.ref.id}") from None
         except (OSError, ExecutionError):
             pass  # It is a folder, or the helper has failed, which the command's own error says.
 
@@ -93,7 +108,7 @@ class ShellWorkspace(Adapter):
         levers: Mapping[str, object] = NO_TIMEOUT,
     ) -> None:
         self._session = LastingSession(shell, cwd=cwd, env=env, levers={**levers, "jobs": False})
-        self._commands = _Commands(self._session, cwd)
+        self._commands = _Commands(self._session)
         self._derived = Workspace(self._commands)
 
     @property
@@ -135,6 +150,29 @@ class ShellWorkspace(Adapter):
     async def remove(self, path: str) -> None:
         await self._derived.remove(path)
 
+    async def move(self, src: str, dst: str) -> None:
+        await self.make_dir(posixpath.dirname(dst))
+        await self._transfer(["mv", "-f"], src, dst)
+
+    async def copy(self, src: str, dst: str) -> None:
+        """Keeps modes and links. The copy is made beside `dst`, so that nobody sees a part of it there."""
+        await self.make_dir(posixpath.dirname(dst))
+        draft = posixpath.join(posixpath.dirname(dst), f".shellhelper-{uuid.uuid4().hex}")
+        try:
+            await self._transfer(["cp", "-RPp"], src, draft)
+            await self._transfer(["mv", "-f"], draft, dst)
+        except (OSError, WorkspaceError):
+            await self.run(["rm", "-rf", "--", draft])
+            raise
+
+    async def _transfer(self, program: list[str], src: str, dst: str) -> None:
+        """Raises the OSError whose words the program printed."""
+        done = await self.run([*program, "--", src, dst], env={"LC_ALL": "C"})
+        if done.exit_code != 0:
+            said = done.stderr.strip()
+            number = next((n for n in errno.errorcode if said.endswith(f": {os.strerror(n)}")), errno.EIO)
+            raise OSError(number, said)
+
     async def realpath(self, path: str) -> str:
         return await self._derived.realpath(path)
 
@@ -143,5 +181,5 @@ class ShellWorkspace(Adapter):
 
 
 def _head(output: str) -> str:
-    """A cut stream is its head joined to its tail, which must not pass for what was written."""
+    """A cut stream goes on with a marker and its tail, which must not pass for what was written."""
     return output.encode()[: MAX_OUTPUT // 2 - 3].decode(errors="ignore")
