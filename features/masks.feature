@@ -94,6 +94,10 @@ Feature: Masks, with no setting
       | --preset coding |
       | --redact OTHER  |
 
+  Scenario: The command line passes output on as it is
+    When the operator runs `shellhelper run 'cat .env' >copy 2>&1`
+    Then the check `cmp .env copy` passes
+
   Scenario: An empty list ends all masking
     Given the settings `--redact=`
     When the model runs `echo $DEMO_TOKEN; cat .env`

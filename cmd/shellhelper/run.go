@@ -41,7 +41,8 @@ func runOnce(in invocation) (int, error) {
 	return withEngine(in.settings, func(ctx context.Context, e *engine.Engine) (int, error) {
 		defer e.Close()
 		lineOpen := false
-		reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: raw, Output: func(stream string, data []byte) {
+		controls := engine.Controls{ForProgram: true, MaxOutput: &in.settings.MaxOutput} // The output is passed on, so little need be kept.
+		reply := e.Admit(engine.Request{Tool: schema.Shell, Arguments: raw, Controls: controls, Output: func(stream string, data []byte) {
 			_, _ = map[string]*os.File{"stdout": os.Stdout, "stderr": os.Stderr}[stream].Write(data)
 			lineOpen = data[len(data)-1] != '\n'
 		}})(ctx)

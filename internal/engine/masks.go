@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strings"
 
 	"shellhelper/internal/explain"
@@ -78,8 +79,8 @@ func (c *call) refuseMasks(argument, text string) *Reply {
 
 // addText writes a result's text and notes, masked. The first with a mask says what one is.
 func (c *call) addText(r *Result, o outcome.Outcome, notes []string) {
-	write := func() {
-		r.Text, r.Notes = explain.Text(explain.OnScreen(o, r.CallNotes))
+	write := func(more ...string) {
+		r.Text, r.Notes = explain.Text(explain.OnScreen(o, slices.Concat(r.CallNotes, more)))
 		r.Text = c.secrets.MaskShown(r.Text, o.Display != nil) // Cleaning the output may have joined a secret's parts.
 	}
 	for _, note := range notes {
@@ -91,8 +92,7 @@ func (c *call) addText(r *Result, o outcome.Outcome, notes []string) {
 		shown = append(shown, r.Stdout, r.Stderr)
 	}
 	if r.Cause != outcome.Cancelled && c.session.Masks.Give(c.Controls.ForProgram, shown...) {
-		r.CallNotes = append(r.CallNotes, explain.WhatAMaskIs)
-		write()
+		write(explain.WhatAMaskIs)
 	}
 }
 

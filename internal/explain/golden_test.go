@@ -86,6 +86,7 @@ func TestGolden(t *testing.T) {
 		"failures":  render(failures, jobsOff, approver),
 		"windows":   render(onWindows),
 		"jobs":      render(jobs),
+		"masks":     render(masks),
 		"refusals":  render(refusals, jobsOff) + "\n" + render(underOtherOptions),
 	} {
 		path := "testdata/" + name + ".golden"
