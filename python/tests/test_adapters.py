@@ -418,12 +418,13 @@ def test_each_inspect_sample_has_its_own_folder_for_the_tools_server(sh):
 @pytest.mark.usefixtures("default_loop")
 def test_inspects_bash_session_runs_in_each_samples_own_folder(monkeypatch, tmp_path):
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "data"))
-    both_started, seen = asyncio.Event(), []
+    turn, both_started, seen = asyncio.Lock(), asyncio.Event(), []
 
     @inspect_ai.solver.solver
     def look():
         async def solve(state, _):
-            await inspect_ai.tool.bash_session()(action="type_submit", input=f"touch made-by-{state.sample_id}")
+            async with turn:  # On one machine, Inspect's first two samples would unpack its tools over each other.
+                await inspect_ai.tool.bash_session()(action="type_submit", input=f"touch made-by-{state.sample_id}")
             seen.append((state.sample_id, (await inspect_ai.util.sandbox().exec(["sh", "-c", "ls made-*"])).stdout))
             if len(seen) == 2:
                 both_started.set()
