@@ -128,7 +128,7 @@ def test_settings_arrive_intact(launcher):
     awkward = ["A B", "$HOME;`id`", 'it\'s "é"\n', "*_KEY"]
     with Shell(launcher=launcher, env_deny=awkward, max_timeout=7.5) as sh:
         settings = sh.info()["settings"]
-    assert (settings["env_deny"], settings["max_timeout"]) == (awkward, 7.5)
+    assert (settings["env_deny"][-len(awkward) :], settings["max_timeout"]) == (awkward, 7.5)
 
 
 def test_a_failed_launch_gives_the_launchers_words(launcher):

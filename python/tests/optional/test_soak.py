@@ -38,8 +38,10 @@ async def refused(sh, rng):
 
 
 async def long_output(sh, rng):
-    result = await sh.run("seq 30000", on_output=rng.choice([None, lambda *_: None]))
-    assert (result.stdout_bytes, result.truncated) == (168894, True)
+    on_output = rng.choice([None, lambda *_: None])
+    cut = (await sh.call_tool("shell", {"command": "seq 30000"}, on_output=on_output)).result
+    assert (cut.stdout_bytes, cut.truncated) == (168894, True)
+    assert len((await sh.run("seq 30000", on_output=on_output)).stdout) == 168894
 
 
 async def timed_out(sh, rng):
@@ -87,7 +89,7 @@ async def escalated(sh, rng):
 
 
 async def stalled(sh, rng):
-    result = await sh.run("read -t 100 answer; echo got $answer", tty=True)
+    result = (await sh.call_tool("shell", {"command": "read -t 100 answer; echo got $answer", "tty": True})).result
     assert result.cause == "running"
     assert "got it" in (await sh.job(result.job).write("it\n", until="got it")).stdout
     await sh.job(result.job).stop()

@@ -51,7 +51,7 @@ def test_folders_may_have_drives_spaces_and_either_slash(sh, folder):
 
 
 def test_saved_output_is_whole_private_and_removed(folder):
-    with Shell() as sh:
+    with Shell(max_output=32768) as sh:
         result = sh.run("python -c 'import sys; sys.stdout.buffer.write(bytes(range(32, 127)) * 100000)'")
         saved = Path(result.stdout_file)
         assert saved.read_bytes() == bytes(range(32, 127)) * 100000
