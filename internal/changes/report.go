@@ -1,0 +1,164 @@
+package changes
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"shellhelper/internal/outcome"
+)
+
+const (
+	// maxListed bounds each list of paths that a host gets.
+	maxListed = 100
+	// maxGroups bounds the names and folders of each kind in a text.
+	maxGroups = 4
+	// bulk is how many files a command must overwrite to be offered an undo.
+	bulk = 3
+)
+
+// listed returns the entries that are shown. Those inside .git are not, nor a folder that came or went with something that is.
+func listed(entries []Entry) []Entry {
+	implied := map[string]bool{}
+	for _, e := range entries {
+		if gitFolder(e.Path) == "" {
+			implied[parent(e.Path)] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		return gitFolder(e.Path) != "" || implied[e.Path] && (e.before == nil && e.after.is(folder) || e.after == nil && e.before.is(folder))
+	})
+}
+
+// The ways in which a path changes, in the order in which they are told.
+const (
+	deleted = iota
+	modified
+	created
+)
+
+var verbs = [...]string{deleted: "deleted", modified: "modified", created: "created"}
+
+func (e Entry) way() int {
+	switch {
+	case e.after == nil:
+		return deleted
+	case e.before == nil:
+		return created
+	}
+	return modified
+}
+
+// name ends in a slash for a folder.
+func (e Entry) name() string {
+	if s := cmp.Or(e.after, e.before); s.is(folder) || s.is(rebuilt) {
+		return e.Path + "/"
+	}
+	return e.Path
+}
+
+// brief counts entries, as in "2 deleted, 1 modified".
+func brief(entries []Entry) string {
+	var counts [len(verbs)]int
+	for _, e := range listed(entries) {
+		counts[e.way()]++
+	}
+	var parts []string
+	for way, count := range counts {
+		if count > 0 {
+			parts = append(parts, fmt.Sprint(count, " ", verbs[way]))
+		}
+	}
+	return cmp.Or(strings.Join(parts, ", "), "only in .git")
+}
+
+// report describes c. isSaved says whether the store has what it takes to undo an entry.
+func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
+	var names [len(verbs)][]string
+	var lost, toRebuild []string
+	overwritten, isDrastic := 0, false
+	shown := listed(c.entries)
+	for _, e := range shown {
+		names[e.way()] = append(names[e.way()], e.name())
+		switch {
+		case e.before == nil:
+		case e.before.is(rebuilt):
+			toRebuild = append(toRebuild, e.name())
+		case e.before.is(special) || !isSaved(e):
+			lost = append(lost, e.name())
+		default:
+			overwritten++
+			isDrastic = isDrastic || overwritten >= bulk || !e.after.is(e.before.kind) || e.before.size > 0 && e.after.size == 0
+		}
+	}
+	for _, e := range c.entries {
+		if git := gitFolder(e.Path); git != "" && e.losesContent() && !isSaved(e) && !slices.Contains(lost, git+"/") {
+			lost = append(lost, git+"/")
+		}
+	}
+	r := &outcome.Changes{
+		Created: forHost(names[created]), Modified: forHost(names[modified]), Deleted: forHost(names[deleted]),
+		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(shown),
+		Summary: outcome.Summary{
+			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(names[deleted]),
+			Lost: group(lost), Rebuilt: group(toRebuild), Drastic: isDrastic, Shared: c.Shared,
+		},
+	}
+	if c.ID != "" {
+		r.ID = new(c.ID)
+	}
+	return r
+}
+
+func forHost(names []string) []string {
+	paths := make([]string, min(len(names), maxListed))
+	for i := range paths {
+		paths[i] = strings.TrimSuffix(names[i], "/")
+	}
+	return paths
+}
+
+// group gives names one by one if they are few, and otherwise by folder.
+func group(names []string) (groups []outcome.Group) {
+	if len(names) <= maxGroups {
+		for _, name := range names {
+			groups = append(groups, outcome.Group{Path: name})
+		}
+		return groups
+	}
+	above := parent(strings.TrimSuffix(names[0], "/"))
+	for _, name := range names {
+		for !isUnder(parent(strings.TrimSuffix(name, "/")), above) {
+			above = parent(above)
+		}
+	}
+	above = strings.TrimPrefix(above+"/", "/")
+	members := map[string][]string{}
+	for _, name := range names {
+		key := name
+		if i := strings.IndexByte(name[len(above):], '/'); i >= 0 {
+			key = name[:len(above)+i+1]
+		}
+		members[key] = append(members[key], name)
+	}
+	if len(members) > maxGroups && above != "" {
+		return []outcome.Group{{Path: above, Files: len(names)}}
+	}
+	for key, its := range members {
+		if groups = append(groups, outcome.Group{Path: key, Files: len(its)}); len(its) == 1 {
+			groups[len(groups)-1] = outcome.Group{Path: its[0]}
+		}
+	}
+	// A folder that is named alone, such as .git, may be the greatest loss.
+	weight := func(g outcome.Group) int { return 2*g.Files + strings.Count(g.Path[len(g.Path)-1:], "/") }
+	slices.SortFunc(groups, func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
+	if len(groups) <= maxGroups {
+		return groups
+	}
+	rest := outcome.Group{}
+	for _, g := range groups[maxGroups-1:] {
+		rest.Files += max(g.Files, 1)
+	}
+	return append(groups[:maxGroups-1:maxGroups-1], rest)
+}
