@@ -70,6 +70,11 @@ type Change struct {
 	entries []Entry // in order
 }
 
+// Touches reports whether c changed path, or something below it.
+func (c *Change) Touches(path string) bool {
+	return slices.ContainsFunc(c.entries, func(e Entry) bool { return isUnder(e.Path, path) })
+}
+
 func newID() string {
 	var id [3]byte
 	_, _ = rand.Read(id[:])

@@ -3,6 +3,11 @@ package changes
 import (
 	"encoding/binary"
 	"errors"
+	"os"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 )
@@ -20,10 +25,24 @@ const (
 	folderEvents = fileEvents | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE | unix.IN_MOVE_SELF | unix.IN_ONLYDIR | unix.IN_EXCL_UNLINK
 )
 
+// A user has only so many queues and watches, and commands need them too.
+const maxQueues = 16
+
+var (
+	queues     atomic.Int32
+	maxWatches = sync.OnceValue(func() int {
+		text, _ := os.ReadFile("/proc/sys/fs/inotify/max_user_watches")
+		all, _ := strconv.Atoi(strings.TrimSpace(string(text)))
+		return max(all, 8192) / 2
+	})
+)
+
 func newEvents(wanted bool) *events {
 	e := &events{fd: -1}
-	if wanted {
-		e.fd, _ = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK)
+	if wanted && queues.Load() < maxQueues {
+		if e.fd, _ = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); e.fd >= 0 {
+			queues.Add(1)
+		}
 		e.watched, e.buffer = map[int32]*node{}, make([]byte, 32<<10)
 	}
 	return e
@@ -39,7 +58,7 @@ func (e *events) add(path string, mask uint32) (id int32, isNew bool) {
 		return 0, false
 	}
 	_, known := e.watched[int32(added)]
-	if err != nil || !known && !isLocal(path) {
+	if err != nil || !known && (len(e.watched) >= maxWatches() || !isLocal(path)) {
 		e.close()
 		return 0, false
 	}
@@ -104,6 +123,7 @@ func (e *events) take() (named places, mustWalk bool) {
 func (e *events) close() {
 	if e.fd >= 0 {
 		_ = unix.Close(e.fd)
+		queues.Add(-1)
 	}
 	e.fd, e.watched = -1, nil
 }

@@ -15,6 +15,8 @@ import (
 	"strconv"
 	"syscall"
 	"time"
+
+	"shellhelper/internal/ioqueue"
 )
 
 // A sandbox hides the store, so a command in one reaches it through its helper. The command still
@@ -151,8 +153,11 @@ type Server struct {
 	listener *net.UnixListener
 }
 
-// Serve listens in dir until Close. find returns the tracker that a key is for, or nil.
-func Serve(dir string, find func(key string) *Tracker) (*Server, error) {
+// Serve listens in dir until Close, or returns nil if it cannot. find returns the tracker that a key is for, or nil.
+func Serve(dir string, find func(key string) *Tracker) *Server {
+	if dir == "" {
+		return nil
+	}
 	for _, name := range listFolder(dir) { // A helper that was killed has left its socket.
 		if path := filepath.Join(dir, name); isStale(path) {
 			_ = os.Remove(path)
@@ -161,7 +166,7 @@ func Serve(dir string, find func(key string) *Tracker) (*Server, error) {
 	s := &Server{Socket: filepath.Join(dir, newID()+newID())}
 	var err error
 	if s.listener, err = atSocket(s.Socket, func(a *net.UnixAddr) (*net.UnixListener, error) { return net.ListenUnix("unix", a) }); err != nil {
-		return nil, err
+		return nil
 	}
 	s.listener.SetUnlinkOnClose(false)
 	go func() {
@@ -176,7 +181,7 @@ func Serve(dir string, find func(key string) *Tracker) (*Server, error) {
 			go answer(conn, find)
 		}
 	}()
-	return s, nil
+	return s
 }
 
 // isStale goes by age and then by a refusal, since a new socket may not be listening yet.
@@ -191,9 +196,12 @@ func isStale(socket string) bool {
 	return errors.Is(err, syscall.ECONNREFUSED)
 }
 
-// Close does not wait for the requests that are being answered.
+// Close does not wait for the requests that are being answered. s may be nil.
 func (s *Server) Close() {
-	_, _ = s.listener.Close(), os.Remove(s.Socket)
+	if s != nil {
+		_ = s.listener.Close()
+		ioqueue.Within(time.Second, func() error { return os.Remove(s.Socket) })
+	}
 }
 
 // maxRecord is above the size of a change in which every tracked path was replaced by another.

@@ -102,7 +102,7 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(shown),
 		Summary: outcome.Summary{
 			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(names[deleted]),
-			Lost: group(lost), Rebuilt: group(toRebuild), Drastic: isDrastic, Shared: c.Shared,
+			Lost: group(lost), Rebuilt: group(toRebuild), Drastic: isDrastic,
 		},
 	}
 	if c.ID != "" {

@@ -84,6 +84,9 @@ func (s *Span) Detach() {
 	s.isJob = true
 }
 
+// Drop takes the place of End for a command that did not start.
+func (s *Span) Drop() { s.tracker.remove(s, nil) }
+
 // End records what has changed, and returns it. What takes too long is finished afterwards.
 func (s *Span) End() *outcome.Changes { return s.end(nil) }
 
@@ -128,12 +131,13 @@ func (s *Span) record(next *Span, publish func(*outcome.Changes)) {
 	if t.tree == nil {
 		return
 	}
-	c := &Change{Header: Header{Time: time.Now(), Session: s.session, Command: s.command, Shared: isShared}, entries: s.entries}
+	c := &Change{Header: Header{Time: time.Now(), Session: s.session, Command: s.command}, entries: s.entries}
 	isKept := false
 	if len(c.entries) > 0 {
 		t.checkStore()
 		t.store.refresh()
-		c.Shared = isShared || t.presence.othersRanSince(s.began, t.tree.root)
+		isShared = isShared || t.presence.othersRanSince(s.began, t.tree.root)
+		c.Shared = isShared || isJob
 		if c.ID = s.undoThatDid(c.entries); c.ID != "" {
 			isKept = true
 		} else {
@@ -147,7 +151,7 @@ func (s *Span) record(next *Span, publish func(*outcome.Changes)) {
 			_, isPromised := promised[e.before]
 			return isKept && (!e.losesContent() || isPromised || t.store.has(e.before.sum))
 		})
-		r.Summary.Unwatched, r.Summary.Job, r.Summary.NoCopies = unwatched, isJob, t.options.Limit == 0
+		r.Summary.Unwatched, r.Summary.Job, r.Summary.Shared, r.Summary.NoCopies = unwatched, isJob, isShared, t.options.Limit == 0
 		publish(r)
 	}
 	tell(nil)

@@ -83,6 +83,9 @@ type diskStore struct {
 }
 
 func storeOf(home, root string, limit int64) *diskStore {
+	if home == "" { // No file can be made below this, and no path is left relative.
+		home = os.DevNull
+	}
 	key := sha256.Sum256([]byte(fold(root)))
 	return storeAt(home, filepath.Join(home, formatFolder, hex.EncodeToString(key[:8])), limit)
 }
@@ -113,9 +116,6 @@ func (s *diskStore) path(names ...string) string {
 
 // create makes the folders of the store.
 func (s *diskStore) create(root string) error {
-	if s.home == "" {
-		return errors.New("the user has no folder for caches")
-	}
 	if err := makePrivate(s.home); err != nil {
 		return err
 	}

@@ -122,10 +122,6 @@ func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries, err := pick(c, r.Paths)
-	if err != nil {
-		return nil, err
-	}
 	if u.Change = c.Header; cutShort != nil {
 		u.removeTemps(cutShort)
 		cutShort.Unfinished, cutShort.Left = false, nil
@@ -133,7 +129,7 @@ func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 			return nil, err
 		}
 	}
-	if err := u.plan(u.spareGit(entries, r.Force), r.Force, cutShort != nil); err != nil || len(u.steps) == 0 {
+	if err := u.plan(u.spareGit(pick(c.entries, r.Paths), r.Force), r.Force, cutShort != nil); err != nil || len(u.steps) == 0 {
 		return nil, err
 	}
 	u.addMissingFolders()
@@ -142,17 +138,12 @@ func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 }
 
 // pick returns the entries at or below paths, and the deleted folders that lead to them.
-func pick(c *Change, paths []string) ([]Entry, error) {
-	for _, path := range paths {
-		if !slices.ContainsFunc(c.entries, func(e Entry) bool { return isUnder(e.Path, path) }) {
-			return nil, fmt.Errorf("the change %s did not touch %s; see shellhelper changes %[1]s", c.ID, Show(path))
-		}
-	}
-	return slices.DeleteFunc(c.entries, func(e Entry) bool {
+func pick(entries []Entry, paths []string) []Entry {
+	return slices.DeleteFunc(entries, func(e Entry) bool {
 		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
 			return isUnder(e.Path, path) || isUnder(path, e.Path) && e.before.is(folder) && !e.after.is(folder)
 		})
-	}), nil
+	})
 }
 
 // spareGit takes out what would harm a repository. Its new objects stay, since later commits may need them, and

@@ -45,7 +45,7 @@ type Summary struct {
 	Rebuilt                    []Group  // the deleted folders that a tool rebuilds
 	Drastic                    bool     // something that undo can bring back was deleted, emptied or overwritten in bulk
 	Unwatched                  []string // the paths in which a change would not be seen
-	Shared                     bool     // something else may have made some of the changes
+	Shared                     bool     // another command ran at the same time
 	Job                        bool     // they were made over the life of a job
 	NoCopies                   bool     // the operator wants nothing saved
 }
