@@ -13,6 +13,9 @@ func printHelp(w io.Writer) {
 	for _, c := range commands {
 		fmt.Fprintf(w, "  %-9s%s\n", c.name, c.summary)
 	}
+	for _, c := range changeCommands {
+		fmt.Fprintf(w, "  %-9s%s\n", c.name, c.summary)
+	}
 	fmt.Fprint(w, "\nTry:  shellhelper run --timeout 1 'echo started; sleep 5'\n"+
 		"For the flags and settings:  shellhelper COMMAND --help\n")
 }

@@ -100,6 +100,9 @@ func dispatch(args []string) (int, error) {
 	case "--version":
 		name = "version"
 	}
+	if i := slices.IndexFunc(changeCommands, func(c changeCommand) bool { return c.name == name }); i >= 0 {
+		return changeCommands[i].main(args[1:])
+	}
 	i := slices.IndexFunc(commands, func(c command) bool { return c.name == name })
 	if i < 0 {
 		return exitUsage, fmt.Errorf("there is no command %q; see shellhelper --help", name)

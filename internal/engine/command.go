@@ -39,6 +39,7 @@ func (c *call) shell(ctx context.Context) Reply {
 	}
 	ctx, release := c.session.Bound(ctx)
 	defer release()
+	untrack := c.track(&plan)
 	c.engine.watchGit(&plan)
 	jobs := c.overhearJobs()
 	for _, job := range jobs {
@@ -47,6 +48,7 @@ func (c *call) shell(ctx context.Context) Reply {
 	w := c.planAnswer(&plan)
 	r, stopListening, failure := c.engine.runner.Start(ctx, plan, c.Output)
 	if failure != nil {
+		untrack()
 		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
 	}
 	defer stopListening()

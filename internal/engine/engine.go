@@ -49,6 +49,7 @@ type Engine struct {
 	scratch         *scratch.Folder
 	saved           *output.Store
 	sandbox         *confine.Sandbox // nil if there is none
+	tracking        *tracking        // nil unless changes are tracked
 	pool            *tree.Pool
 	runner          *run.Runner
 	sessions        *session.Table
@@ -109,6 +110,8 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 		}
 		e.sessions.StartFrom(start)
 	}
+	e.tracking = newTracking(settings)
+	e.tracking.open(e.sessions.Find(""))
 	return e, nil
 }
 
@@ -118,6 +121,7 @@ func (e *Engine) Close() {
 	e.sessions.CloseAll(e.settings.KeepJobs && e.clean.Load())
 	e.pool.Close()
 	e.saved.Close()
+	e.tracking.close()
 	if !e.sandbox.HasHeir() {
 		e.scratch.Close()
 	}

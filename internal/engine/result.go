@@ -51,6 +51,7 @@ type Result struct {
 	ReturnCode           *int              `json:"return_code,omitempty"`
 	StdoutRaw            []byte            `json:"stdout_raw,omitzero"`
 	StderrRaw            []byte            `json:"stderr_raw,omitzero"`
+	Changes              *outcome.Changes  `json:"changes,omitempty"`
 	session.Handover
 
 	// CallNotes leave out the notes on how Text shows the output, for a front that has shown that itself.
@@ -100,7 +101,7 @@ func (c *call) reply(failure Failure, o outcome.Outcome, notes []string) Reply {
 		ExitCode: o.ExitCode, Cause: o.Cause, Duration: o.Duration, ReturnCode: returnCode(o),
 		Timeout: o.Limit.Applied(), TimeoutSource: o.Limit.Source, TimeoutClamped: o.Limit.Clamped,
 		SuggestedTimeout: explain.Suggestion(o, c.levers),
-		Processes:        o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict,
+		Processes:        o.Processes, Survivors: o.Survivors, Job: o.Job, Verdict: o.Diagnosis.Verdict, Changes: o.Changes.IfKnown(),
 	}
 	if o.Signal != "" {
 		r.Signal = &o.Signal

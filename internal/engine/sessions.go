@@ -30,6 +30,7 @@ func (e *Engine) OpenSession(p SessionParams) (Opened, *Reply) {
 	} else if err != nil {
 		return Opened{}, new(notStarted(err.Error()))
 	}
+	e.tracking.open(s)
 	limit := s.Limits.For(nil)
 	return Opened{Session: s.ID, Timeout: limit.Applied(), TimeoutClamped: limit.Clamped}, nil
 }

@@ -98,6 +98,8 @@ func stopped(o outcome.Outcome, l Levers) []string {
 	}[o.Cause]
 	if o.NotReached {
 		why += " The shell was still starting, so none of the command ran."
+	} else if o.Changes.IfKnown() != nil {
+		why += " The command partly ran and was ended."
 	} else {
 		why += " The command partly ran and was ended, so check its effects before you repeat it."
 	}

@@ -85,6 +85,7 @@ type Outcome struct {
 	Processes  []Process // those that are at work, or were when it was stopped
 	Excess     Excess
 	Denial     Denial
+	Changes    *Changes // nil unless they are tracked
 	GitChanges []string // the hooks and config files that a confined command changed
 	Diagnosis  Diagnosis
 	Stacks     []Stack

@@ -4,7 +4,7 @@ import "shellhelper/internal/platform"
 
 // presets give the settings that each changes, in the form in which a config file would.
 var presets = map[string]map[string]any{
-	"coding": {"persistent": true, "merge_streams": true, "on_stall": "background", "on_timeout": "extend"},
+	"coding": {"persistent": true, "merge_streams": true, "on_stall": "background", "on_timeout": "extend", "track_changes": true},
 }
 
 // applyPreset changes the settings that the operator has left alone.

@@ -30,6 +30,9 @@ func newState(start Place, persistent bool) *State {
 	return &State{Persistent: persistent, start: start, place: start}
 }
 
+// StartDir returns the folder in which the session started: its workspace.
+func (s *State) StartDir() string { return s.start.Dir }
+
 // Place returns where the next command starts.
 func (s *State) Place() Place {
 	s.mu.Lock()
