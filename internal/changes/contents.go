@@ -58,7 +58,7 @@ type table struct {
 	rows     int64
 	places   map[Sum]place
 	segments map[uint32]bool
-	last     uint32      // the segment of the last row
+	last     uint32      // the newest segment
 	seen     fs.FileInfo // the file as it was then
 	losses   int         // how often contents may have gone
 }
@@ -93,11 +93,15 @@ func (s *diskStore) refresh() {
 	}
 	from := tableHeader + t.rows*rowSize
 	readRows(io.NewSectionReader(f, from, max(size-from, 0)), func(r row) {
-		if _, known := t.segments[r.segment]; !known {
+		_, known := t.segments[r.segment]
+		if !known {
 			t.segments[r.segment] = slices.Contains(there, segmentName(r.segment))
 		}
 		if t.rows++; t.segments[r.segment] {
-			t.places[r.sum], t.last = r.place, r.segment
+			t.places[r.sum] = r.place
+		}
+		if !known {
+			t.last = r.segment
 		}
 	})
 }
@@ -227,12 +231,22 @@ func (b *batch) add(from io.Reader, size int64, isRight func(Sum) bool) (Sum, er
 	if err != nil {
 		return Sum{}, err
 	}
-	if !b.added[sum] && !b.store.has(sum) {
+	if !b.renew(sum, size) {
 		b.added[sum], b.rows = true, append(b.rows, row{sum, place{b.id, uint32(b.end)}, size, time.Now().UnixNano()})
 		b.end += size
 		b.store.budget.spend(size + rowSize)
 	}
 	return sum, nil
+}
+
+// renew reports whether the content is there. It then gets a new row, which keeps it from a sweep until an index has it.
+func (b *batch) renew(sum Sum, size int64) bool {
+	p, isThere := b.store.locate(sum)
+	if isThere && !b.added[sum] {
+		b.added[sum], b.rows = true, append(b.rows, row{sum, p, size, time.Now().UnixNano()})
+		b.store.budget.spend(rowSize)
+	}
+	return b.added[sum]
 }
 
 // sizeOf returns 0 for a file that is not there.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 )
@@ -19,24 +20,36 @@ func (u *undo) carryOut(own *Change) error {
 	if err := os.MkdirAll(u.cursor.root, 0o755); err != nil {
 		return err
 	}
-	if err := errors.Join(u.each(slices.All(u.steps), u.save), u.store.sync()); err != nil {
-		return err
+	temp, cleared := tempPrefix+own.ID, map[string]bool{}
+	stages := []stage{
+		{slices.All(u.steps), Entry.losesContent, u.save},
+		{slices.All(u.steps), isClosedFolder, openUp},
+		{slices.Backward(u.steps), changesKind, func(dir *os.Root, step Entry) error {
+			err := clearPlace(dir, step)
+			cleared[step.Path] = err == nil
+			return err
+		}},
+		{slices.All(u.steps), func(step Entry) bool { return step.after != nil }, func(dir *os.Root, step Entry) error { return u.put(dir, step, temp) }},
 	}
-	temp := tempPrefix + own.ID
-	err := u.each(slices.All(u.steps), openUp)
-	if err == nil {
-		err = u.each(slices.Backward(u.steps), clearPlace)
-	}
-	if err == nil {
-		err = u.each(slices.All(u.steps), func(dir *os.Root, step Entry) error { return u.put(dir, step, temp) })
-	}
-	if err != nil {
-		return err
+	for i, s := range stages {
+		err := u.run(s)
+		if i == 0 && err == nil {
+			err = u.store.sync()
+		}
+		if err != nil {
+			return err
+		}
 	}
 	for _, step := range slices.Backward(u.steps) {
 		u.closeUp(step)
 	}
-	own.entries = slices.DeleteFunc(own.entries, func(e Entry) bool { return u.isLeft[e.Path] })
+	for i, e := range own.entries {
+		if u.isLeft[e.Path] && cleared[e.Path] {
+			own.entries[i].after = nil
+		}
+	}
+	// What an earlier run may have done stays in the record, so that it can be undone.
+	own.entries = slices.DeleteFunc(own.entries, func(e Entry) bool { return u.isLeft[e.Path] && !cleared[e.Path] && !u.isResumed })
 	own.Unfinished, own.Left = false, nil
 	if err := u.store.write(own); err != nil {
 		return err
@@ -47,19 +60,23 @@ func (u *undo) carryOut(own *Change) error {
 	return nil
 }
 
-// each does one stage of every step that is not left yet. It leaves those that fail, and stops at a full disk.
-func (u *undo) each(steps func(func(int, Entry) bool), stage func(dir *os.Root, step Entry) error) error {
+// A stage is one pass over the steps that it concerns. do gets the folder that holds a step's path.
+type stage struct {
+	steps    iter.Seq2[int, Entry]
+	concerns func(Entry) bool
+	do       func(dir *os.Root, step Entry) error
+}
+
+// run leaves the steps that fail, and stops only at a full disk or a store that is out of reach.
+func (u *undo) run(s stage) error {
 	u.cursor.close()
-	for _, step := range steps {
-		if u.isLeft[step.Path] {
+	for _, step := range s.steps {
+		if u.isLeft[step.Path] || !s.concerns(step) {
 			continue
 		}
 		dir, err := u.cursor.folder(parent(step.Path))
-		if isGone(err) && step.before == nil { // Its folder may be still to come.
-			dir, err = nil, nil
-		}
 		if err == nil {
-			err = stage(dir, step)
+			err = s.do(dir, step)
 		}
 		if isDiskFull(err) || errors.Is(err, errDiskFull) {
 			return errDiskFull
@@ -74,9 +91,6 @@ func (u *undo) each(steps func(func(int, Entry) bool), stage func(dir *os.Root, 
 
 // save keeps the content that a step replaces.
 func (u *undo) save(dir *os.Root, step Entry) error {
-	if !step.losesContent() {
-		return nil
-	}
 	if lacking, err := u.store.lacks([]Sum{step.before.sum}); err != nil || len(lacking) == 0 {
 		return err
 	}
@@ -93,11 +107,12 @@ func (u *undo) save(dir *os.Root, step Entry) error {
 
 const ownersRights = 0o700
 
+func isClosedFolder(step Entry) bool {
+	return step.before.is(folder) && step.before.mode&ownersRights != ownersRights
+}
+
 // openUp lets the later stages write in a folder.
 func openUp(dir *os.Root, step Entry) error {
-	if !step.before.is(folder) || step.before.mode&ownersRights == ownersRights {
-		return nil
-	}
 	return setMode(dir, step.Path, step.before, step.before.mode|ownersRights)
 }
 
@@ -115,9 +130,6 @@ func changesKind(step Entry) bool {
 }
 
 func clearPlace(dir *os.Root, step Entry) error {
-	if !changesKind(step) {
-		return nil
-	}
 	err := checkStill(dir, step.Path, step.before)
 	if err == nil {
 		err = dir.Remove(baseName(step.Path))
@@ -150,10 +162,8 @@ func (u *undo) put(dir *os.Root, step Entry, temp string) (err error) {
 		there = nil
 	}
 	switch {
-	case wanted == nil || wanted.is(folder) && there != nil:
+	case wanted.is(folder) && there != nil:
 		return nil
-	case dir == nil:
-		return errNoFolder
 	case wanted.is(folder):
 		if err = dir.Mkdir(name, ownersRights); err == nil {
 			_ = dir.Lchown(name, int(wanted.uid), int(wanted.gid))

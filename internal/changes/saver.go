@@ -29,6 +29,7 @@ const (
 type task struct {
 	dir, name string
 	state     *State
+	isNew     bool // it has changed since the first look
 }
 
 // A saver copies the files of the snapshot to the store, behind the commands' backs. Its goroutine
@@ -40,7 +41,7 @@ type saver struct {
 
 	// These are under the tracker's turn.
 	tasks      []task
-	large      map[string]*State // the files from largeSize up
+	large      map[string]*State // by path
 	held       map[*State]heldFile
 	smallBytes int64 // what the other files took at the last count
 	readBytes  int64
@@ -59,8 +60,11 @@ type saver struct {
 	isStopped bool
 }
 
-// largeSize is the size from which a file is held open until it is saved.
-func (s *saver) largeSize() int64 { return min(1<<20, s.tracker.options.Limit/16) }
+// step is a size that is small beside the limit.
+func (s *saver) step() int64 { return cmp.Or(s.tracker.options.Limit/16, chunkBytes) }
+
+// isLarge reports whether a file is held open until it is saved.
+func (s *saver) isLarge(state *State) bool { return state.size >= min(1<<20, s.step()) }
 
 // share is the most that the files of the workspace take, so that their earlier contents have room.
 func (s *saver) share() int64 { return s.tracker.options.Limit / 4 * 3 }
@@ -135,40 +139,36 @@ func (s *saver) addAll() {
 	tree := s.tracker.tree
 	s.tasks, s.large, s.smallBytes, s.readBytes, s.retryAt, s.isIndexed = nil, map[string]*State{}, 0, 0, time.Time{}, false
 	tree.top.each(func(n *node, name string, state *State) {
-		if !s.addTask(task{n.path, name, state}) && state.is(file) && state.size < s.largeSize() {
-			s.smallBytes += state.size + overhead
-		}
+		s.addTask(task{n.path, name, state, false}, s.tracker.store.has(state.sum))
 	})
 	s.schedule()
 }
 
 func (s *saver) add(found []Entry) {
 	for _, e := range found {
-		if e.before.is(file) && e.before.size < s.largeSize() && s.tracker.store.has(e.before.sum) {
+		wasSaved := e.before.is(file) && s.tracker.store.has(e.before.sum)
+		if wasSaved && !s.isLarge(e.before) {
 			s.smallBytes -= e.before.size + overhead
 		}
 		delete(s.large, e.Path)
-		if !s.addTask(task{parent(e.Path), baseName(e.Path), e.after}) && e.after.is(file) && e.after.size < s.largeSize() {
-			s.smallBytes += e.after.size + overhead
-		}
+		s.addTask(task{parent(e.Path), baseName(e.Path), e.after, true}, wasSaved && e.after.is(file) && e.after.sum == e.before.sum)
 	}
 	s.isIndexed = false
 	s.schedule()
 }
 
-// addTask reports whether there is anything to do.
-func (s *saver) addTask(t task) bool {
+func (s *saver) addTask(t task, isSaved bool) {
 	if !t.state.is(file) {
-		return false
+		return
 	}
-	if t.state.size >= s.largeSize() && s.largeSize() > 0 {
+	if s.isLarge(t.state) {
 		s.large[join(t.dir, t.name)] = t.state
+	} else if isSaved {
+		s.smallBytes += t.state.size + overhead
 	}
-	if s.tracker.store.has(t.state.sum) {
-		return false
+	if !isSaved {
+		s.tasks = append(s.tasks, t)
 	}
-	s.tasks = append(s.tasks, t)
-	return true
 }
 
 // schedule puts first what people write, and last the large files, which are safe from deletion meanwhile.
@@ -177,7 +177,7 @@ func (s *saver) schedule() {
 		return
 	}
 	rank := func(t task) int64 {
-		if t.state.size >= s.largeSize() {
+		if s.isLarge(t.state) {
 			return 2 + t.state.size
 		} else if baseName(t.dir) == ".git" || gitFolder(t.dir) != "" {
 			return 1
@@ -207,19 +207,18 @@ func (s *saver) nextChunk() (chunk []piece, size int64) {
 			taken += state.size
 		}
 	}
-	for read := int64(0); len(s.tasks) > 0 && len(chunk) < chunkFiles && read <= min(chunkBytes, s.largeSize()*8); {
+	for read := int64(0); len(s.tasks) > 0 && len(chunk) < chunkFiles && read <= min(chunkBytes, s.step()); {
 		t := s.tasks[0]
-		if read > 0 && t.state.size >= s.largeSize() && s.largeSize() > 0 {
-			break
-		}
 		if s.tasks = s.tasks[1:]; tree.state(join(t.dir, t.name)) != t.state {
 			continue
 		}
 		cost := t.state.size + overhead
 		p := piece{task: t, seen: *t.state, isToSave: taken+size+cost <= s.share() && (t.state.size <= maxCopy || !s.canHold)}
-		// Small files that come later may use what is left of the whole limit.
-		p.isToSave = p.isToSave || t.state.size < s.largeSize() && t.state.sum.known()
+		// A small file that is being worked on may use what is left of the whole limit.
+		p.isToSave = p.isToSave || t.isNew && !s.isLarge(t.state)
 		switch {
+		case store.has(t.state.sum):
+			p.isToSave, size = true, size+rowSize
 		case p.isToSave:
 			size += cost
 		case t.state.sum.known() || t.state.size > maxCopy || s.readBytes > maxRead:
@@ -260,7 +259,7 @@ func (s *saver) saveChunk() bool {
 
 	t.turn.Lock()
 	for _, p := range chunk {
-		if p.state.sum, p.state.detail = p.seen.sum, p.seen.detail; t.store.has(p.seen.sum) && p.seen.size < s.largeSize() {
+		if p.state.sum, p.state.detail = p.seen.sum, p.seen.detail; t.store.has(p.seen.sum) && !s.isLarge(p.state) {
 			s.smallBytes += p.seen.size + overhead
 		}
 	}
@@ -271,7 +270,7 @@ func (s *saver) saveChunk() bool {
 	}
 	s.isIndexed = s.isIndexed && len(chunk) == 0
 	t.releaseFiles()
-	hasMore, isFarBehind := len(s.tasks) > 0, s.unindexed > min(chunkBytes*8, t.options.Limit/16)
+	hasMore, isFarBehind := len(s.tasks) > 0, s.unindexed > min(chunkBytes*8, s.step())
 	t.turn.Unlock()
 	if !hasMore && isFarBehind {
 		s.writeIndex()
@@ -283,7 +282,7 @@ func (s *saver) saveChunk() bool {
 func copyChunk(b *batch, c *cursor, chunk []piece) error {
 	for i := range chunk {
 		p := &chunk[i]
-		if !p.isToSave || b.store.has(p.seen.sum) {
+		if !p.isToSave || b.renew(p.seen.sum, p.seen.size) {
 			continue
 		}
 		dir, err := c.folder(p.dir)

@@ -219,6 +219,13 @@ func (s *diskStore) Load(id string) (*Change, error) {
 }
 
 func (s *diskStore) write(c *Change) error {
+	if c.Unfinished { // A sweep that has not seen this record must be over before the undo counts on a content.
+		unlock, err := s.lock(writeLock)
+		if err != nil {
+			return err
+		}
+		defer unlock()
+	}
 	path := s.path(recordsFolder, fmt.Sprintf("%016x-%s", c.Time.UnixNano(), c.ID))
 	if old := s.recordOf(c.ID); old != "" && old != path {
 		_ = os.Rename(old, path) // It is never there twice.

@@ -37,9 +37,10 @@ type Tracker struct {
 	ending  sync.WaitGroup
 
 	// turn guards the tree, the sums of its states, and the entries of spans. It is held while the workspace is read.
-	turn   sync.Mutex
-	tree   *tree
-	losses int
+	turn    sync.Mutex
+	tree    *tree
+	losses  int
+	expired time.Time
 
 	mu       sync.Mutex // guards the rest, and is never held while the workspace is read
 	spans    []*Span
@@ -89,7 +90,7 @@ func (t *Tracker) setUp() {
 	} else {
 		t.enterStore()
 		t.isReady.Store(true)
-		t.ending.Go(t.store.expire)
+		t.checkStore()
 	}
 }
 
@@ -161,6 +162,13 @@ func (t *Tracker) checkStore() {
 	case losses != t.losses || t.saver.shouldRetry():
 		t.losses = losses
 		t.saver.addAll()
+	}
+	if time.Since(t.expired) > time.Hour {
+		t.expired = time.Now()
+		t.ending.Go(func() {
+			<-t.saver.idle()
+			t.store.expire()
+		})
 	}
 }
 
@@ -246,8 +254,8 @@ func (t *Tracker) Close() {
 	}
 	ioqueue.Within(limit, func() bool {
 		<-t.saver.idle()
-		t.ending.Wait()
 		t.saver.writeIndex()
+		t.ending.Wait()
 		t.turn.Lock()
 		defer t.turn.Unlock()
 		t.turnOff(outcome.Unreadable)

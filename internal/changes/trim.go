@@ -2,6 +2,7 @@ package changes
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -20,6 +21,8 @@ var (
 	errOverLimit = errors.New("max_undo leaves no room for it")
 	errDiskFull  = errors.New("the disk is full")
 )
+
+const sweepTime = 24 * time.Hour
 
 // forever is until when a thing is needed that may not go to make room.
 const forever = math.MaxInt64
@@ -145,7 +148,10 @@ func (s *diskStore) expire() {
 		swept := timeOf(other.path(sweptFile))
 		if swept.IsZero() {
 			_ = os.WriteFile(other.path(sweptFile), nil, 0o600)
-		} else if time.Since(swept) > 24*time.Hour {
+		} else if time.Since(swept) > sweepTime {
+			if other.dir == s.dir {
+				s.budget.beforeTrim()
+			}
 			other.sweep(time.Now().Add(-maxAge).UnixNano(), false)
 		}
 	}
@@ -199,15 +205,18 @@ func (s *diskStore) readNeeds(isOwn bool) needs {
 	n.sizes[n.whole] += sizeOf(s.path(indexFile)) + sizeOf(s.path(aboutFile))
 	f, _ := os.Open(s.path(tableFile))
 	defer f.Close()
-	dead := sizeUnder(s.path(dataFolder))
-	readRows(io.NewSectionReader(f, tableHeader, forever), func(r row) {
+	readRows(io.NewSectionReader(f, tableHeader, forever), func(r row) { n.rows = append(n.rows, r) })
+	slices.SortFunc(n.rows, func(a, b row) int { return cmp.Or(bytes.Compare(a.sum[:], b.sum[:]), cmp.Compare(b.added, a.added)) })
+	n.rows = slices.CompactFunc(n.rows, func(a, b row) bool { return a.sum == b.sum })
+	dead := sizeUnder(s.path(dataFolder)) + sizeOf(s.path(tableFile)) - tableHeader
+	for _, r := range n.rows {
 		if inUse && (indexed.IsZero() || r.added > indexed.UnixNano()) { // Only its helper knows of it yet.
 			n.contents[r.sum] = forever
 		}
-		n.rows, dead = append(n.rows, r), dead-r.size
 		n.sizes[n.contents[r.sum]] += r.size + rowSize
-	})
-	if dead > 0 { // A helper was killed as it wrote.
+		dead -= r.size + rowSize
+	}
+	if dead > 0 { // Rows were renewed, or a helper was killed as it wrote.
 		n.sizes[0] += dead
 	}
 	return n
@@ -254,7 +263,7 @@ func (s *diskStore) compact(rows []row) {
 			_ = os.Remove(s.path(dataFolder, name))
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(a.segment, b.segment) })
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Or(cmp.Compare(a.segment, b.segment), cmp.Compare(a.offset, b.offset)) })
 	for rest := rows; len(rest) > 0; {
 		count, size := 0, int64(0)
 		for ; count < len(rest) && rest[count].segment == rest[0].segment; count++ {

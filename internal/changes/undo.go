@@ -55,6 +55,7 @@ func Undo(store Store, root string, r Request) (Undone, error) {
 		return Undone{}, err
 	}
 	var own *Change
+	u.isResumed = cutShort != nil
 	if cutShort != nil && (r.ID == "" || cutShort.Command == r.command(r.ID)) {
 		own, err = cutShort, u.planRest(cutShort)
 	} else {
@@ -73,11 +74,12 @@ func Undo(store Store, root string, r Request) (Undone, error) {
 // An undo is one run of Undo.
 type undo struct {
 	Undone
-	store  Store
-	cursor cursor
-	steps  []Entry // from what is there now to what is wanted, in order
-	isLeft map[string]bool
-	names  map[string][]string // what the folders held when they were first listed
+	store     Store
+	cursor    cursor
+	isResumed bool    // it follows a kill, which may have left folders half made
+	steps     []Entry // from what is there now to what is wanted, in order
+	isLeft    map[string]bool
+	names     map[string][]string // what the folders held when they were first listed
 }
 
 // choose returns the undo that was cut short, if r concerns one. Otherwise r has an ID afterwards.
@@ -113,7 +115,7 @@ func (u *undo) planRest(own *Change) error {
 	for _, e := range own.entries {
 		backwards = append(backwards, Entry{e.Path, e.after, e.before})
 	}
-	return u.plan(backwards, false, true)
+	return u.plan(backwards, false)
 }
 
 // planAnew returns the record of the undo, or nil if there is nothing to do. It takes the place of cutShort, which may be nil.
@@ -129,7 +131,7 @@ func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 			return nil, err
 		}
 	}
-	if err := u.plan(u.spareGit(pick(c.entries, r.Paths), r.Force), r.Force, cutShort != nil); err != nil || len(u.steps) == 0 {
+	if err := u.plan(u.spareGit(pick(c.entries, r.Paths), r.Force), r.Force); err != nil || len(u.steps) == 0 {
 		return nil, err
 	}
 	u.addMissingFolders()
@@ -183,8 +185,8 @@ var (
 	errUnreadable = errors.New("what is there now cannot be read, and so cannot be saved")
 )
 
-// plan makes a step of each entry that can be taken back. isResumed allows for the folders that a kill has left half made.
-func (u *undo) plan(entries []Entry, force, isResumed bool) error {
+// plan makes a step of each entry that can be taken back.
+func (u *undo) plan(entries []Entry, force bool) error {
 	var sums []Sum
 	for _, e := range entries {
 		if e.before.is(file) {
@@ -205,11 +207,11 @@ func (u *undo) plan(entries []Entry, force, isResumed bool) error {
 		}
 		now, err := u.inspect(e.Path)
 		// A file takes the place of a folder, or a folder that of a file, in two steps.
-		isHalfMade := isResumed && (now == nil && wanted.is(folder) != e.after.is(folder) || now.is(folder) && (wanted.is(folder) || e.after.is(folder)))
+		isHalfMade := u.isResumed && (now == nil && wanted.is(folder) != e.after.is(folder) || now.is(folder) && (wanted.is(folder) || e.after.is(folder)))
 		switch {
 		case err != nil:
 			u.leave(e.Path, err)
-		case same(now, wanted), now.is(folder) && wanted.is(folder) && !e.after.is(folder) && !isResumed && !force:
+		case same(now, wanted), now.is(folder) && wanted.is(folder) && !e.after.is(folder) && !u.isResumed && !force:
 		case wanted.is(special):
 			u.leave(e.Path, errSpecial)
 		case wanted.is(file) && !sameContent(now, wanted) && lacking[wanted.sum]:
@@ -232,7 +234,7 @@ func (u *undo) addMissingFolders() {
 	for _, step := range u.steps {
 		for dir := parent(step.Path); step.after != nil && !checked[dir]; dir = parent(dir) {
 			checked[dir] = true
-			if _, isPlanned := find(u.steps, dir); isPlanned {
+			if _, isPlanned := find(u.steps, dir); isPlanned || u.isLeft[dir] {
 				continue
 			}
 			if now, err := u.inspect(dir); now == nil && err == nil {
