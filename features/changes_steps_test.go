@@ -34,7 +34,7 @@ func init() {
 			if err := w.await(); err != nil {
 				return nil, err
 			}
-			found, _ := w.answer.fields["changes"].(map[string]any)
+			found, _ := w.answer.result["changes"].(map[string]any)
 			return found, nil
 		}
 		return steps{

@@ -153,7 +153,7 @@ Feature: Undo
 
     Examples:
       | slip                | command                                                                            | note                                      |
-      | a formatter         | gofmt -w .                                                                         | Modified 5 files in "lib/". To undo       |
+      | a formatter         | gofmt -w .                                                                         | Modified "lib/" (5 files). To undo       |
       | a checkout          | git checkout .                                                                     | Modified "src/f1.py".                     |
       | a clean             | git clean -fdx                                                                     | Deleted …rebuild it: ".venv/", "node_modules/". To undo |
       | a hard reset        | git reset --hard HEAD~3                                                            | Deleted "lib/3.go", "lib/4.go", "lib/5.go"; modified …To undo |

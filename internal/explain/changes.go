@@ -100,9 +100,9 @@ func inGroups(groups []outcome.Group) string {
 		case g.Files == 0:
 			parts = append(parts, path(g.Path))
 		case g.Path == "":
-			parts = append(parts, fmt.Sprintf("%d more", g.Files))
+			parts = append(parts, fmt.Sprintf("and %d more", g.Files))
 		default:
-			parts = append(parts, fmt.Sprintf("%d files in %s", g.Files, path(g.Path)))
+			parts = append(parts, fmt.Sprintf("%s (%d files)", path(g.Path), g.Files))
 		}
 	}
 	return strings.Join(parts, ", ")
