@@ -43,7 +43,7 @@ Feature: What a command changed
 
     Examples:
       | command             | note                                          |
-      | echo x > half       | Before it was ended, it created "half".       |
+      | echo $$ > half      | Before it was ended, it … "half".             |
       | echo x > ../outside | [No file in the workspace changed.]           |
 
   Scenario: What changed between calls is not blamed on the next, and is saved before it

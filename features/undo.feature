@@ -157,7 +157,7 @@ Feature: Undo
       | a checkout          | git checkout .                                                                     | Modified "src/f1.py".                     |
       | a clean             | git clean -fdx                                                                     | Deleted …rebuild it: ".venv/", "node_modules/". To undo |
       | a hard reset        | git reset --hard HEAD~3                                                            | Deleted "lib/3.go", "lib/4.go", "lib/5.go"; modified …To undo |
-      | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | ; modified "version"                             |
+      | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | modified …"version". To undo                             |
       | a lost repository   | rm -rf .git                                                                        | Deleted ".git/". To undo                  |
       | a file sent to itself | sed s/name/title/ src/f2.py > src/f2.py                                          | Modified "src/f2.py". To undo             |
       | a dropped table     | python3 -c "import sqlite3; sqlite3.connect('app.db').execute('drop table users')" | Modified "app.db".                      |

@@ -154,7 +154,7 @@ func (c *call) track(plan *run.Plan) (drop func()) {
 	if t.server != nil && c.engine.confines(*plan) {
 		address.Socket = t.server.Socket
 	}
-	plan.Env = withUndo(plan.Env, t.programFolder, address)
+	offerUndo(plan, t.programFolder, address)
 	span := s.Begin(s.name, audit.Shorten(c.secrets.Mask(plan.Command), maxListedCommand))
 
 	var mu sync.Mutex // The tree may end just as its call is answered.
@@ -195,10 +195,10 @@ func (s *trackedSession) news(c *outcome.Changes) *outcome.Changes {
 // defaultPath is for a command that has no PATH, whose shell would have had one of its own.
 const defaultPath = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 
-// withUndo returns env with what the commands changes and undo need. A session's state may have it already.
-func withUndo(env []string, programFolder string, address changes.Address) []string {
+// offerUndo gives a command what the commands changes and undo need. Its session's state may have that already.
+func offerUndo(plan *run.Plan, programFolder string, address changes.Address) {
 	name, path := "PATH", defaultPath
-	env = slices.DeleteFunc(slices.Clone(env), func(entry string) bool {
+	env := slices.DeleteFunc(slices.Clone(plan.Env), func(entry string) bool {
 		key, value, _ := strings.Cut(entry, "=")
 		if platform.FoldName(key) == "PATH" {
 			name, path = key, value
@@ -215,5 +215,5 @@ func withUndo(env []string, programFolder string, address changes.Address) []str
 	}
 	env = append(env, name+"="+path, changes.Variable+"="+address.String())
 	slices.Sort(env)
-	return env
+	plan.Env, plan.Script.Restore = env, plan.Script.Restore.Exporting(name, path).Exporting(changes.Variable, address.String())
 }

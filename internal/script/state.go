@@ -44,11 +44,22 @@ type Definition struct {
 	IsText   bool // it is a variable that holds Value, and so is no array
 	Value    string
 	gone     bool   // a command has removed it, which a start-up file must not undo
+	ours     bool   // we have set it, and a shell would list it in other words
 	command  string // makes it so; empty where only the environment carries it
 }
 
 // Definitions are what sets a shell apart from a new one. They are never changed once they are shared.
 type Definitions map[Item]Definition
+
+// Exporting returns d with the variable name exported as value, if d defines it. The environment must have it too.
+func (d Definitions) Exporting(name, value string) Definitions {
+	item := Item{Variable, name}
+	if def, defined := d[item]; defined && def.Value != value {
+		d = maps.Clone(d)
+		d[item] = Definition{Exported: true, IsText: true, Value: value, ours: true, command: "export " + name + "=" + Quote(value)}
+	}
+	return d
+}
 
 // A State is what a shell had after its command.
 type State struct {
@@ -85,7 +96,11 @@ func (s *State) Changes(o Options, environ []string) Definitions {
 		}
 	}
 	for item, now := range s.end {
-		if now != before[item] && (o.Keep == KeepAll || now.Exported) {
+		was := before[item]
+		if was.ours {
+			was.ours, was.command = false, now.command
+		}
+		if now != was && (o.Keep == KeepAll || now.Exported) {
 			changes[item] = now
 		}
 	}
