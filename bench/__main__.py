@@ -2,7 +2,7 @@ import os
 import platform
 import sys
 
-from . import cases, limits, masks, speed, verdicts
+from . import cases, changes, limits, masks, speed, verdicts
 from .tables import show
 from .tools import TOOLS
 
@@ -12,6 +12,7 @@ PARTS = {
     "cases": lambda: show(["case", *NAMES], cases.table()),
     "verdicts": verdicts.report,
     "limits": limits.report,
+    "changes": changes.report,
     "masks": masks.report,
 }
 

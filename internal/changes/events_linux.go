@@ -9,6 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"shellhelper/internal/proc"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -37,9 +39,9 @@ var (
 	})
 )
 
-func newEvents(wanted bool) *events {
+func newEvents() *events {
 	e := &events{fd: -1}
-	if wanted && queues.Load() < maxQueues {
+	if os.Getenv(proc.PortableSwitch) == "" && queues.Load() < maxQueues {
 		if e.fd, _ = unix.InotifyInit1(unix.IN_CLOEXEC | unix.IN_NONBLOCK); e.fd >= 0 {
 			queues.Add(1)
 		}

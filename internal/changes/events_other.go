@@ -5,7 +5,7 @@ package changes
 // events are not to be had here at a fair price, so each look is a walk.
 type events struct{}
 
-func newEvents(bool) *events { return &events{} }
+func newEvents() *events { return &events{} }
 
 func (*events) watch(*node, string)                 {}
 func (*events) watchLinked(string) (isNew bool)     { return false }

@@ -29,7 +29,8 @@ func TestRandomEditsAndUndos(t *testing.T) {
 	for seed := range rounds(12, 150) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			m := &model{world: newWorld(t), random: rand.New(rand.NewPCG(seed, 22))}
-			m.Walk, m.outside = seed%3 == 1, m.Root+"/../outside"
+			m.useWalks(seed%3 == 1)
+			m.outside = m.Root + "/../outside"
 			m.sh("mkdir ../outside ../outside/b; echo kept | tee ../outside/a ../outside/b/a")
 			m.edit(20)
 			m.start()

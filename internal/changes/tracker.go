@@ -20,7 +20,6 @@ type Options struct {
 	Limit  int64  // the most bytes in the whole store
 	Hidden []string
 	Own    []string // the files that we write ourselves
-	Walk   bool     // ask for no events, as on a system that has none
 	// OnStore, if it is set, is called each time that the store's folders have been made.
 	OnStore func()
 
@@ -116,7 +115,7 @@ func (o Options) whyNot(root string) outcome.Untracked {
 
 func (o Options) newTree(root string) *tree {
 	t := &tree{
-		root: root, top: newNode(""), events: newEvents(!o.Walk), maxCount: o.maxCount,
+		root: root, top: newNode(""), events: newEvents(), maxCount: o.maxCount,
 		leftOut: map[string]bool{}, unwatched: map[string]bool{},
 	}
 	if t.maxCount == 0 {

@@ -21,7 +21,7 @@ func bothWays(t *testing.T, test func(*world)) {
 	for name, walks := range map[string]bool{"events": false, "walks": true} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
-			w.Walk = walks
+			w.useWalks(walks)
 			test(w)
 		})
 	}

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/proc"
 )
 
 func TestMain(m *testing.M) {
@@ -42,6 +43,13 @@ func newWorld(t *testing.T) *world {
 		_ = exec.Command("chmod", "-R", "u+rwx", top).Run()
 	})
 	return w
+}
+
+// useWalks chooses the way of macOS.
+func (w *world) useWalks(walks bool) {
+	if walks {
+		w.Setenv(proc.PortableSwitch, "1")
+	}
 }
 
 func (w *world) must(err error) {

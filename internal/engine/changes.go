@@ -16,7 +16,6 @@ import (
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/platform"
 	"shellhelper/internal/policy"
-	"shellhelper/internal/proc"
 	"shellhelper/internal/run"
 	"shellhelper/internal/session"
 )
@@ -54,7 +53,6 @@ func newTracking(s *policy.Settings) *tracking {
 	t := &tracking{workspaces: map[string]*workspace{}, sessions: map[*session.Session]*trackedSession{}}
 	t.options = changes.Options{
 		Home: changes.Home(), Limit: int64(s.MaxUndo), Hidden: s.Hidden, Own: []string{s.AuditLog, s.TranscriptDir},
-		Walk: os.Getenv(proc.PortableSwitch) != "",
 	}
 	program, _ := os.Executable()
 	t.programFolder, t.options.OnStore = changes.ProgramFolder(t.options.Home, program)

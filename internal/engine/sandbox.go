@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"shellhelper/internal/changes"
 	"shellhelper/internal/confine"
 	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
@@ -32,7 +33,7 @@ func (e *Engine) makeSandbox() error {
 	}
 	p := confine.Policy{
 		Workspace: e.unconfined.Dir, Hidden: s.Listed("hidden"), HiddenIfThere: s.Hidden, Guarded: map[string]string{},
-		Network: string(s.Network), Private: e.scratch.Dir(),
+		Network: string(s.Network), Private: e.scratch.Dir(), Store: changes.Home(),
 	}
 	if s.Sandbox == policy.Workspace {
 		p.Writable = s.Writable
@@ -47,6 +48,9 @@ func (e *Engine) makeSandbox() error {
 		err     error
 	}
 	m, inTime := ioqueue.Within(setUpTime, func() (m made) {
+		if s.TrackChanges { // A confined undo reaches the store through a socket.
+			p.Reachable = slices.DeleteFunc([]string{changes.MakeSocketFolder()}, func(dir string) bool { return dir == "" })
+		}
 		m.sandbox, m.err = confine.New(p)
 		return m
 	})
