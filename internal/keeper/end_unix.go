@@ -13,9 +13,10 @@ import (
 )
 
 const (
-	// SIGKILL is repeated until KillPatience has passed with nothing new to kill, or KillLimit in all.
+	// KillPatience is how long SIGKILL is repeated with nothing new to kill.
 	KillPatience = time.Second
-	KillLimit    = 5 * time.Second
+	// KillLimit is how long it is repeated in all.
+	KillLimit = 5 * time.Second
 	// freezeRounds bounds the chase of a tree that forks while it is being stopped.
 	freezeRounds = 4
 	// StopPatience bounds the wait for SIGSTOP to take hold.

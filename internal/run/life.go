@@ -67,11 +67,12 @@ func (l *life) detach(slot slots, job string) bool {
 	return l.detached
 }
 
-// end reports whether the run must end for cause. The reason for a timeout may have passed since it came up.
+// end reports whether the run must end for cause. An early answer may have lifted a limit since it came up.
 func (l *life) end(cause outcome.Cause) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ending = !(cause == outcome.Idle && l.detached || cause == outcome.Timeout && time.Now().Before(l.deadline))
+	hasPassed := cause == outcome.Idle && l.detached || cause == outcome.Timeout && time.Now().Before(l.deadline)
+	l.ending = !hasPassed
 	return l.ending
 }
 
