@@ -26,6 +26,18 @@ Feature: The same tools over MCP
       | A huge number is refused    | {"command": "true", "timeout": 1e999999} | true    | …at most 600…              |
       | A timeout gives its advice  | {"command": "sleep 100", "timeout": 0.2} | true    | …larger timeout argument…  |
 
+  Scenario Outline: The argument that Gemini CLI adds to every tool is passed over, <where>
+    When the host calls "tools/call" with `{"name": "<tool>", "arguments": <arguments>}`
+    Then the result has `{"isError": <isError>, "content": [{"text": "<text>"}]}`
+
+    Examples:
+      | where                | tool      | arguments                                                      | isError | text                    |
+      | first                | shell     | {"wait_for_previous": true, "command": "echo", "args": ["hi"]} | null    | hi…                     |
+      | last                 | shell_job | {"action": "list" , "wait_for_previous": false}                | null    | …no jobs…               |
+      | and no other is      | shell     | {"command": "true", "wait_for_previous": true, "wait": true}   | true    | …has no argument…       |
+      | nor a repeated key   | shell     | {"command": "true", "wait_for_previous": true, "command": ":"} | true    | …the same key twice…    |
+      | and only in objects  | shell     | ["wait_for_previous"]                                          | true    | …object…                |
+
   Scenario: A job is started and stopped
     When the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "sleep 100", "background": true}}`
     And the `job-\w+` in the text is remembered as "job"

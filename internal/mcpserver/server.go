@@ -22,7 +22,7 @@ func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *
 	for _, tool := range tools {
 		// The method, unlike the generic function, puts no validator of the SDK's before ours.
 		server.AddTool(listed(tool), func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			call := e.Admit(engine.Request{Tool: req.Params.Name, Arguments: req.Params.Arguments})
+			call := e.Admit(engine.Request{Tool: req.Params.Name, Arguments: withoutHostsArgument(req.Params.Arguments)})
 			conn.placed(req.ID)
 			ctx, done := context.WithCancel(ctx)
 			defer done()

@@ -1,6 +1,8 @@
 package mcpserver
 
 import (
+	"bytes"
+	"encoding/json"
 	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -36,4 +38,27 @@ func portable(parameters map[string]any) map[string]any {
 		}
 	}
 	return parameters
+}
+
+// hostsArgument is one that Gemini CLI adds to every tool, tells its model to set, acts on, and still passes on.
+const hostsArgument = "wait_for_previous"
+
+// withoutHostsArgument leaves the other arguments byte for byte, so that validation sees what the model sent.
+func withoutHostsArgument(arguments json.RawMessage) json.RawMessage {
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	if first, _ := decoder.Token(); first != json.Delim('{') {
+		return arguments
+	}
+	var kept [][]byte
+	for decoder.More() {
+		start := decoder.InputOffset()
+		name, _ := decoder.Token()
+		if decoder.Decode(new(json.RawMessage)) != nil {
+			return arguments
+		}
+		if name != hostsArgument {
+			kept = append(kept, bytes.TrimLeft(arguments[start:decoder.InputOffset()], ", \t\r\n"))
+		}
+	}
+	return slices.Concat([]byte("{"), bytes.Join(kept, []byte(",")), []byte("}"))
 }
