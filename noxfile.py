@@ -263,6 +263,19 @@ def windows(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def sandbox(session: nox.Session) -> None:
+    """Do real tasks outside and inside the sandbox. Needs root, and unless given `quick` micromamba and Chromium."""
+    env = binary(session) | {"PYTHONPATH": "python"}
+    if session.posargs != ["quick"]:
+        tools = Path("/var/tmp/shellhelper-tools")  # An ordinary user must be able to reach them.
+        if not tools.exists():
+            packages = ["python=3.12", "pip", "uv", "poetry", "pytest", "pnpm", "maven", "gradle", "rust"]
+            session.run("micromamba", "create", "-y", "-q", "-p", tools, "-c", "conda-forge", *packages, external=True)
+        env["SANDBOX_TOOLS"] = str(tools / "bin")
+    session.run("python", "-m", "bench.sandbox", *session.posargs, env=env)
+
+
+@nox.session(default=False)
 def ray(session: nox.Session) -> None:
     """Run many agents on a local Ray cluster, and kill some. A network namespace keeps Ray to loopback."""
     install(session, "ray")
