@@ -38,6 +38,15 @@ Feature: The same tools over MCP
       | nor a repeated key   | shell     | {"command": "true", "wait_for_previous": true, "command": ":"} | true    | …the same key twice…    |
       | and only in objects  | shell     | ["wait_for_previous"]                                          | true    | …object…                |
 
+  Scenario Outline: Only Gemini CLI gets structured content, without which it would lose output that is JSON
+    When the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "echo 42"}, "_meta": {"io.modelcontextprotocol/clientInfo": {"name": "<client>", "version": "1"}}}`
+    Then the result has `{"content": [{"text": "42\n"}], "structuredContent": <structured>}`
+
+    Examples:
+      | client                | structured      |
+      | gemini-cli-mcp-client | {"text": "42…"} |
+      | codex-mcp-client      | null            |
+
   Scenario: A job is started and stopped
     When the host calls "tools/call" with `{"name": "shell", "arguments": {"command": "sleep 100", "background": true}}`
     And the `job-\w+` in the text is remembered as "job"

@@ -29,9 +29,7 @@ func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *
 			if token := req.Params.GetProgressToken(); token != nil {
 				go reportProgress(ctx, req.Session, token)
 			}
-			reply := call(ctx)
-			// Some hosts show structured content in place of the text, so there is none.
-			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failure != 0}, nil
+			return result(call(ctx), req.ClientInfo()), nil
 		})
 	}
 	ended := make(chan error, 1)
@@ -46,6 +44,16 @@ func Serve(ctx context.Context, e *engine.Engine, tools []schema.Tool, in, out *
 	case <-ctx.Done():
 		return nil
 	}
+}
+
+// result has no structured content as a rule, since some hosts show that in place of the text.
+func result(reply engine.Reply, client *mcp.Implementation) *mcp.CallToolResult {
+	r := &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: reply.Text}}, IsError: reply.Failure != 0}
+	// Given none, Gemini CLI parses the text as JSON to make some, and fails the call if that is no object, as "42" is not.
+	if client != nil && client.Name == "gemini-cli-mcp-client" {
+		r.StructuredContent = map[string]string{"text": reply.Text}
+	}
+	return r
 }
 
 func reportProgress(ctx context.Context, session *mcp.ServerSession, token any) {
