@@ -67,6 +67,7 @@ Feature: A verdict says how sure it is
       | an alarm is set                | python3 do.py 'signal.signal(14, lambda *_: sys.exit()); signal.alarm(3); queue.Queue().get()' |
       | its own server has a request   | python3 do.py 'ask(serve())'                                                         |
       | it sleeps beside its server    | python3 do.py 'serve(); t = threading.Thread(target=time.sleep, args=[5]); t.start(); t.join(4)' |
+      | a socket has a time limit      | python3 do.py 'a, b = socket.socketpair(); a.setsockopt(1, socket.SO_RCVTIMEO, (3).to_bytes(16, "little")); a.recv(1)' |
       | a pool's fork server is idle   | python3 do.py 'multiprocessing.get_context("forkserver").Pool(1).map(time.sleep, [3])' |
 
   Scenario Outline: A command is waited for while its <outsider> works
@@ -89,6 +90,7 @@ Feature: A verdict says how sure it is
     Examples:
       | outsider         | command                                                                     |
       | a signal         | python3 do.py 'signal.signal(signal.SIGUSR1, print); queue.Queue().get()'   |
+      | an awaited signal | python3 do.py 'signal.sigwait([signal.SIGUSR1])'                           |
       | a file's sharer  | python3 do.py 'import ctypes, mmap; f = open("f", "wb+"); f.truncate(64); s = (ctypes.c_char * 64).from_buffer(mmap.mmap(f.fileno(), 64)); c = ctypes.CDLL(None); c.sem_init(s, 1, 0); c.sem_wait(s)' |
 
   Scenario: Tests that have printed their summary and do not exit are called so

@@ -50,21 +50,28 @@ func TestHowSoonAndHowSurelyATreeStalls(t *testing.T) {
 		"a lock that one only has open": {of(holding(lock, waiter), member(on(FileLock, lock))), later, false},
 		"a pipe that leads outside":     {of(member(on(Read, pipe))), later, false},
 		"a pipe with a name":            {of(holding(inlet, waiter), member(on(Read, File{Kind: Pipe, ID: "pipe", Name: "/p"}))), later, false},
-		"a semaphore with a name":       {of(member(on(Futex, File{}))), later, false},
+		"a semaphore with a name":       {of(member(Wait{Kind: Futex, Shared: true, On: []File{{}}})), later, false},
 		"a signal could end it":         {of(changed(member(deadlock), func(p *Process) { p.TakesCues = true })), later, false},
-		"its parent has a timer":        {family(member(Wait{Kind: Child}, Wait{Kind: Futex, Timer: time.Minute}), member(deadlock)), later, false},
+		"its parent has a timer":        {family(member(Wait{Kind: Child}, Wait{Kind: Futex, Timer: time.Minute}), member(deadlock)), soon, false},
+		"a pause":                       {of(member(on(Signal))), soon, false},
+		"an idle worker":                {family(loop(time.Minute), member(Wait{Kind: Futex, Shared: true})), never, false},
+		"an idle helper":                {family(holding(inlet, loop(time.Minute)), member(on(Read, pipe))), never, false},
 		"it keeps waking":               {of(member(deadlock)).with(func(s *Sample, p *Process) { p.CPU = s.At / 1e4 }), later, false},
 		"a mutex under a test runner":   {of(member(Wait{Kind: Futex, Timer: time.Minute}, Wait{Kind: Futex, Mutex: true})), soon, false},
 		"a mutex whose holder sleeps":   {of(member(deadlock, Wait{Kind: Futex, Mutex: true}, asleep)), never, false},
 
-		"a server names its address":      {of(server).printing(address), soon, false},
-		"it names another number":         {of(server).printing("8080 files\n"), later, false},
-		"it names its socket":             {of(member(on(Read, local("/run/app.sock")))).printing("on /run/app.sock.\n"), soon, false},
-		"a reloader polls above it":       {family(holding(port, member(nap)), server).printing(address), soon, false},
-		"it polls at some cost":           {of(member(nap, serves)).with(func(s *Sample, p *Process) { p.CPU = s.At / 5 }).printing(address), soon, false},
-		"its helper has a timer":          {family(server, loop(time.Minute)).printing(address), soon, false},
-		"a sleep only keeps it alive":     {of(member(Wait{Kind: Sleep, Timer: 24 * time.Hour}, serves)).printing(address), soon, false},
-		"it keeps an idle connection":     {of(selfServer).printing(address), soon, false},
+		"a server names its address":    {of(server).printing(address), soon, false},
+		"it names another number":       {of(server).printing("8080 files\n"), later, false},
+		"it names its socket":           {of(member(on(Read, local("/run/app.sock")))).printing("on /run/app.sock.\n"), soon, false},
+		"a reloader polls above it":     {family(holding(port, member(nap)), server).printing(address), soon, false},
+		"it polls at some cost":         {of(member(nap, serves)).with(func(s *Sample, p *Process) { p.CPU = s.At / 5 }).printing(address), soon, false},
+		"its helper has a timer":        {family(server, loop(time.Minute)).printing(address), soon, false},
+		"a sleep only keeps it alive":   {of(member(Wait{Kind: Sleep, Timer: 24 * time.Hour}, serves)).printing(address), soon, false},
+		"it keeps an idle connection":   {of(selfServer).printing(address), soon, false},
+		"another thread's timer is due": {of(member(serves, Wait{Kind: Futex, Timer: 20 * second})).printing(address), 21 * second, false},
+		"its main thread sleeps in a loop": {of(member(asleep, serves)).with(func(s *Sample, p *Process) {
+			p.Threads = []Wait{{Kind: Sleep, Timer: 5 * second, Runs: seconds(s) / 5}, serves}
+		}).printing(address), later + second, false},
 		"a timer is about to fire":        {of(loop(25*second, port)), 26 * second, false},
 		"a runtime's hidden socket":       {of(member(deadlock, on(Read, local("/tmp/.tool")), Wait{Kind: Futex, Timer: second})), never, false},
 		"a helper's socket":               {of(member(on(Read, local("/tmp/x/sock"))), loop(time.Minute)), never, false},
@@ -147,10 +154,10 @@ func TestWorkIsToldFromTryingAgain(t *testing.T) {
 		"it prints a heartbeat":    {prints("tick\ntick\ntick\n"), true, true},
 		"it prints the same error": {prints("fatal: locked\n\nhint\nfatal: locked\n\nhint\nfatal: locked\n\nhint\n"), false, true},
 		"it worked only at first":  {of(member(asleep)).printing("begun\n"), false, false},
-		"it starts only sleeps":    {of(member(nap)).with(func(s *Sample, p *Process) { p.CPU, p.ChildFaults = time.Duration(seconds(s)), seconds(s) }), false, false},
+		"it starts only sleeps":    {of(member(nap)).with(func(s *Sample, p *Process) { p.Threads, p.ChildFaults = napping(s), seconds(s) }), false, false},
 		"it appends between them": {of(member(nap)).with(func(s *Sample, p *Process) {
 			writesEachSecond(3)(s, p)
-			p.CPU, p.ChildFaults = time.Duration(seconds(s)), seconds(s)
+			p.Threads, p.ChildFaults = napping(s), seconds(s)
 		}), true, false},
 	} {
 		if d := c.story.until(time.Minute).Diagnosis(); d.AtWork != c.atWork || d.Repeats != c.repeats {

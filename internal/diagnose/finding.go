@@ -81,20 +81,40 @@ func (t tree) explain() finding {
 	}
 	// Some clients always handle the alarm's signal. A wait on an outsider is offered more time anyway, so it need not guess.
 	f.ends = f.ends || t.any(func(p Process) bool { return p.Alarm || p.MayAlarm && f.rank != awaitsOutsider })
-	f.closed = f.verdict() == outcome.Blocked && t.isClosed(f.process)
+	f.other = t.otherEnd(f)
+	// A member that will wake by itself may then give what is awaited.
+	f.ends = f.ends || len(f.other.Threads) > 0 && f.other.Threads[0].isTimed()
 	f.plain = f.rank == listens && slices.ContainsFunc(f.files, t.printed.names) ||
 		f.rank == watches && (!f.process.wakesFrom(Watcher) || t.printed.awaitsChanges()) || f.obstacle == outcome.NoTerminal
+	if f.verdict() == outcome.Blocked && (!f.process.TakesCues || t.dumps[f.process.PID].AllWait) {
+		switch closed := !t.any(t.isOpen); {
+		case closed && f.obstacle == outcome.Signal: // An alarm with no handler does not show, and would end just such a wait.
+			f.obstacle, f.plain = outcome.Nothing, true
+		case closed:
+			f.closed = true
+		case f.obstacle == outcome.OwnThreads && !t.parents[f.process.PID] && f.process.waitsAlone():
+			f.obstacle = outcome.Deadlock // Another process's timer could only end it.
+		}
+	}
 	if t.outlivesSummary(f.process) {
 		f.rank, f.obstacle, f.files = cannotProceed, outcome.AfterSummary, nil
 	}
+	return f
+}
+
+// otherEnd returns the member that holds what f waits for, if there is one. A parent stands for those that share a semaphore.
+func (t tree) otherEnd(f finding) (other Process) {
+	if f.obstacle == outcome.OwnThreads && f.process.Threads[0].Shared && !f.process.DumpsAlive {
+		return t.members[f.process.Parent]
+	}
 	if f.obstacle != 0 && len(f.files) > 0 {
 		for _, pid := range t.across(f.files[0]) {
-			if f.other.PID == 0 || pid != f.process.PID {
-				f.other = t.members[pid]
+			if other.PID == 0 || pid != f.process.PID {
+				other = t.members[pid]
 			}
 		}
 	}
-	return f
+	return other
 }
 
 // foremost takes the youngest among equals, since its parents most likely wait for it.
@@ -146,7 +166,7 @@ func (t tree) explainProcess(p Process) finding {
 		return finding{rank: cannotProceed, obstacle: outcome.Deadlock}
 	case knot.AllWait:
 		return finding{rank: cannotProceed, obstacle: outcome.OwnThreads}
-	case p.sleepsLong():
+	case p.sleepsLong() && (p.PID != t.looper || !slices.ContainsFunc(listeners, t.printed.names)):
 		return finding{rank: sleeps}
 	case slices.ContainsFunc(listeners, func(f File) bool { return f.Port != 0 || t.printed.names(f) }):
 		return finding{rank: listens, files: those(ofKind(p.Files, Listener), isForCallers)}
@@ -239,6 +259,11 @@ func (p Process) polls() bool {
 func (p Process) awaitsMutex() bool {
 	return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Mutex }) && p.Threads[0].Kind == Futex &&
 		!slices.ContainsFunc(p.Threads[1:], func(w Wait) bool { return w.Kind != Futex || w.isTimed() })
+}
+
+// waitsAlone reports whether each thread waits for another of the same process, with no time limit.
+func (p Process) waitsAlone() bool {
+	return !slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Kind != Futex || w.Shared || w.isTimed() })
 }
 
 // wakesFrom reports whether a timer is set for the main thread, or for one that waits for a kind of file.

@@ -18,9 +18,9 @@ const (
 	// A prompt counts after promptDelay, or after timedPromptDelay if something in the tree will wake by itself.
 	promptDelay      = 80 * time.Millisecond
 	timedPromptDelay = 400 * time.Millisecond
-	// A timer under maxDue, and under three times StallTime, is waited out once before an unsure stall.
-	// Servers set theirs for 30 s or more.
-	maxDue = 28 * time.Second
+	// A timer under maxDue, and under three times StallTime, is waited out once before a stall.
+	// Servers set theirs for 30 s or more, or for less than minDue.
+	minDue, maxDue = 12 * time.Second, 28 * time.Second
 	// A timer beyond testAlarm is taken for a test runner's own limit.
 	testAlarm = 4 * time.Minute
 	// maxJobPause is the longest pause that counts as a habit of a job that serves.
@@ -95,7 +95,11 @@ func (h *History) Add(s Sample) {
 		h.moved = s.At
 		return
 	}
-	f := newTree(s, &h.printed, h.dumps).explain()
+	t := newTree(s, &h.printed, h.dumps)
+	if h.wakeUps >= retryCount-1 {
+		t.looper = h.finding.process.PID
+	}
+	f := t.explain()
 	// A sample is not taken in one instant, so only two between which nothing ran show a closed wait.
 	if !f.closed || !h.finding.closed || c.cpu > 0 && !h.dumps[f.process.PID].AllWait {
 		h.moved = s.At
@@ -104,11 +108,11 @@ func (h *History) Add(s Sample) {
 		h.since, h.due = s.At, 0
 	}
 	if f.rank == sleeps && h.finding.rank == sleeps && f.process.Threads[0].isSleep() &&
-		(f.process.PID != h.finding.process.PID || f.process.CPU > h.finding.process.CPU) {
+		(f.process.PID != h.finding.process.PID || f.process.Threads[0].Runs > h.finding.process.Threads[0].Runs) {
 		h.wakeUps++
 	}
 	h.seesEdits = h.reloads() || s.any(func(p Process) bool { return p.holds(Watcher) })
-	h.finding, h.due = f, cmp.Or(h.due, s.At+s.longestTimer(min(maxDue, 3*h.StallTime)))
+	h.finding, h.due = f, cmp.Or(h.due, s.At+s.nextTimer(f, min(maxDue, 3*h.StallTime)))
 }
 
 func (h *History) weigh(c change, elapsed time.Duration) {
@@ -181,9 +185,9 @@ func (h *History) patience() time.Duration {
 	switch f := h.finding; {
 	case f.verdict() == outcome.Prompt && f.plain:
 		return 0
-	case f.plain || h.isClosed():
+	case h.isClosed() || f.plain && h.IsJob:
 		return min(sureDelay, h.StallTime)
-	case f.obstacle == outcome.Deadlock:
+	case f.plain || f.obstacle == outcome.Deadlock:
 		return max(min(sureDelay, h.StallTime), h.due-h.since)
 	}
 	return max(h.StallTime, h.due-h.since)

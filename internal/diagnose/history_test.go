@@ -91,6 +91,9 @@ func locks(holder int) func(*Sample, *Process) {
 	return func(s *Sample, _ *Process) { s.Locks = map[string]int{lock.ID: holder} }
 }
 
+// napping returns a thread that wakes each second.
+func napping(s *Sample) []Wait { return []Wait{{Kind: Sleep, Timer: second, Runs: seconds(s)}} }
+
 func seconds(s *Sample) uint64 { return uint64(s.At / second) }
 
 func printsEvery(period time.Duration) func(*Sample, *Process) {
@@ -182,9 +185,10 @@ func TestTheCauseIsNamed(t *testing.T) {
 		"a full pipe":       {of(holding(pipe, member(Wait{Kind: Child})), member(on(Write, inlet))), outcome.FullPipe, 3, 2, nil},
 		"an empty pipe":     {of(member(on(Read, pipe))), outcome.EmptyPipe, 2, 0, nil},
 		"a lone pipe":       {of(member(on(OpenPipe, pipe))), outcome.LonePipe, 2, 0, nil},
-		"a filter's feeder": {of(member(deadlock), member(on(Read, pipe))), outcome.OwnThreads, 2, 0, nil},
+		"a filter's feeder": {of(member(deadlock), member(on(Read, pipe))), outcome.Deadlock, 2, 0, nil},
 		"an empty loop":     {of(member(on(EventLoop))), outcome.OwnThreads, 2, 0, nil},
-		"a signal":          {of(member(on(Signal))), outcome.Signal, 2, 0, nil},
+		"a signal":          {of(member(on(Signal, File{}))), outcome.Signal, 2, 0, nil},
+		"a pause":           {of(member(on(Signal))), outcome.Nothing, 2, 0, nil},
 		"a stop":            {of(member(on(Stopped))), outcome.Suspended, 2, 0, nil},
 	} {
 		d := c.story.until(5 * second).Diagnosis()
@@ -203,9 +207,9 @@ func TestTooFewSamplesAreNoProofOfBeingStuck(t *testing.T) {
 	}
 }
 
-// stallsAfter returns when the story next stalls, to the second.
+// stallsAfter returns when the story next stalls, to the second, or an hour if it does not within five minutes.
 func (st story) stallsAfter(h *History) time.Duration {
-	for at := h.latest.At + second; at < time.Hour; at += second {
+	for at, end := h.latest.At+second, h.latest.At+5*time.Minute; at < end; at += second {
 		if _, stalled := st.play(h, at).Stall(); stalled {
 			return at
 		}
@@ -267,7 +271,7 @@ func TestAPromptAfterASlowStartIsSeenAtOnce(t *testing.T) {
 
 func TestLoopsAreToldFromOtherWork(t *testing.T) {
 	computes := of(member(running)).with(func(s *Sample, p *Process) { p.CPU = s.At })
-	retries := of(member(asleep)).with(func(s *Sample, p *Process) { p.CPU = time.Duration(seconds(s)) })
+	retries := of(member(asleep)).with(func(s *Sample, p *Process) { p.Threads = napping(s) })
 	for name, c := range map[string]struct {
 		story                 story
 		onlyComputes, retries bool

@@ -59,6 +59,8 @@ type Wait struct {
 	On    []File
 	// Pauses is how often a Running thread has waited for something in its life.
 	Pauses  uint64
+	Runs    uint64 // how often the thread has been on a core
+	Shared  bool   // other processes can reach the Futex
 	Mutex   bool   // the Futex is a lock that some thread holds
 	ForData bool   // a poll or a select waits for something to read
 	Thread  string // the thread's name

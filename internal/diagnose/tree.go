@@ -10,6 +10,7 @@ type tree struct {
 	Sample
 	printed *printout
 	dumps   map[int]Knot
+	looper  int // a member that has slept again and again
 	members map[int]Process
 	parents map[int]bool
 	holders map[end][]int
@@ -55,15 +56,12 @@ func (t tree) isInner(f File) bool {
 	return f.Kind == Event || len(t.across(f)) > 0 && (f.Kind != Pipe || f.Name == "")
 }
 
-// isClosed reports whether no wait has a time limit, and only the tree itself could end them.
-func (t tree) isClosed(subject Process) bool {
-	isOpen := func(w Wait) bool {
+// isOpen reports whether p has a time limit, or waits for something that the tree itself does not decide.
+func (t tree) isOpen(p Process) bool {
+	return !t.dumps[p.PID].AllWait && (p.Alarm || slices.ContainsFunc(p.Threads, func(w Wait) bool {
 		return w.isTimed() || !slices.Contains([]WaitKind{Child, Signal, Futex, FileLock, Read, Write, EventLoop}, w.Kind) ||
 			slices.ContainsFunc(w.On, func(f File) bool { return !t.isInner(f) })
-	}
-	return !t.any(func(p Process) bool {
-		return !t.dumps[p.PID].AllWait && (p.Alarm || p.TakesCues && p.PID == subject.PID || slices.ContainsFunc(p.Threads, isOpen))
-	})
+	}))
 }
 
 // isHelper reports whether p only serves another member: one above it that listens or watches, or one that it reads from.
@@ -98,11 +96,13 @@ func (t tree) request() (client Process, connection []File) {
 	return Process{}, nil
 }
 
-// longestTimer returns the longest time limit of any wait, among those under limit.
-func (s Sample) longestTimer(limit time.Duration) (longest time.Duration) {
+// nextTimer returns the longest time limit under limit, which may be what ends the command. A server's loop and its
+// runtime have many timers, so beside a plain finding only a long one of another thread counts.
+func (s Sample) nextTimer(f finding, limit time.Duration) (longest time.Duration) {
 	for _, p := range s.Processes {
 		for _, w := range p.Threads {
-			if w.Timer < limit {
+			isServers := w.Timer < minDue || slices.ContainsFunc(w.On, func(f File) bool { return f.Kind == Listener || f.Kind == Watcher })
+			if w.Timer < limit && (!f.plain || !isServers) {
 				longest = max(longest, w.Timer)
 			}
 		}

@@ -136,7 +136,8 @@ func timeouts(l Levers) []message {
 		timeout("a full pipe", facts{Diagnosis: closed(heldBy("python3", stuck(outcome.Blocked, outcome.FullPipe, "seq 1000000")))}),
 		timeout("an empty pipe", facts{Diagnosis: heldBy("tmux", stuck(outcome.Blocked, outcome.EmptyPipe, "sort p", "/app/p"))}),
 		timeout("a pipe with one end", facts{Diagnosis: stuck(outcome.Blocked, outcome.LonePipe, "sort p", "/app/p")}),
-		timeout("a wait for a signal", facts{Diagnosis: closed(stuck(outcome.Blocked, outcome.Signal, "sleep infinity"))}),
+		timeout("a wait for a signal", facts{Diagnosis: stuck(outcome.Blocked, outcome.Signal, "python3 app.py")}),
+		timeout("a wait for nothing", facts{Diagnosis: stuck(outcome.Blocked, outcome.Nothing, "sleep infinity")}),
 		timeout("a stopped process", facts{Diagnosis: stuck(outcome.Blocked, outcome.Suspended, "vim")}),
 		timeout("only parents were seen", facts{Processes: compiler[:1]}),
 		timeout("many processes", facts{Processes: processes{
@@ -245,6 +246,8 @@ func jobs(l Levers) []message {
 	dumpable.CanDump, daemon.ExitCode = true, new(2)
 	jvm, rust, keys := closed(stuck(outcome.Blocked, outcome.Deadlock, "java App")), stuck(outcome.Blocked, outcome.Deadlock, "app-1f"), asking
 	jvm.Stacks, rust.Threads, keys.Timed = monitor, []string{"tests::double_l"}, true
+	resting := running
+	resting.Processes, resting.Diagnosis.Quiet = processes{process("make", "child"), process("sleep 2", "sleeping")}, 1.24
 	busy, overdue, pressed, killed, crashed := running, running, running, running, exited(139, running)
 	busy.Processes, pressed.BudgetLeft = server, 20
 	early := running
@@ -269,6 +272,7 @@ func jobs(l Levers) []message {
 		call("tests that do not exit are handed back", with(finished, false, true), l),
 		call("a build that reads keys is handed back", with(keys, true, true), l),
 		note("a job is stopped by a signal", Job(with(stuck(outcome.Blocked, outcome.Suspended, "make"), false, false), l)...),
+		note("a job rests between two steps", Job(resting, l)...),
 		note("a job's peer is at work", Job(with(despite(outcome.Working, peer), false, false), l)...),
 		note("a job reads its input", append(Job(with(asking, false, false), l), WaitOver(30, outcome.Prompt))...),
 		note("a job is blocked", Job(with(deadlock, false, false), l)...),

@@ -45,16 +45,16 @@ func condition(o outcome.Outcome) (notes []string) {
 	if o.ExitCode != nil || o.Signal != "" {
 		notes = append(notes, "Its shell has ended with "+status(o)+", and left processes running. Their own status is not known yet.")
 	}
-	// A server that has just printed its address has worked lately, but is idle now.
-	isIdleServer := slices.ContainsFunc(o.Processes, listens) &&
-		!slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return p.State == "computing" || p.State == "disk" })
+	isBusy := len(o.Processes) == 0 || slices.ContainsFunc(o.Processes, func(p outcome.Process) bool { return p.State == "computing" || p.State == "disk" })
 	switch d := o.Diagnosis; {
 	case d.Verdict.Stuck():
 		return slices.Concat(notes, []string{obstacle(d) + ". " + liveAdvice(o)}, stacks(d.Stacks))
 	case d.Wait != "":
 		return append(notes, "It is "+activity(d)+".")
-	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && !isIdleServer && o.Duration >= 1:
+	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && (isBusy || d.Retries || d.Repeats):
 		notes = append(notes, "It is "+activity(d)+".")
+	case d.Verdict == outcome.Working && o.Duration >= 1 && !slices.ContainsFunc(o.Processes, listens): // A server has only just come to rest.
+		notes = append(notes, "Its last work was "+about(d.Quiet)+" ago.")
 	}
 	if len(o.Processes) > 0 {
 		notes = append(notes, "It runs "+list(o.Processes)+".")

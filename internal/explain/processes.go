@@ -1,7 +1,6 @@
 package explain
 
 import (
-	"slices"
 	"strconv"
 	"strings"
 
@@ -29,13 +28,20 @@ func list(processes []outcome.Process) string { return describe(processes, false
 // listWithPIDs is for processes that only their pids can reach.
 func listWithPIDs(processes []outcome.Process) string { return describe(processes, true) }
 
-// describe leaves out those that only wait for a child, unless they are all there is.
+// describe names only the outermost program among those that wait for a child, unless they are all there is.
 func describe(processes []outcome.Process, withPIDs bool) string {
-	atWork := slices.DeleteFunc(slices.Clone(processes), func(p outcome.Process) bool {
-		return p.State == "child" && len(p.Ports) == 0
-	})
+	var atWork []outcome.Process
+	above := ""
+	for _, p := range processes {
+		isOurShell := p.Command == p.Name && strings.HasSuffix(p.Name, "sh")
+		if p.State != "child" || listens(p) {
+			atWork = append(atWork, p)
+		} else if above == "" && !isOurShell {
+			above = ", under " + quoteProcess(p.Command)
+		}
+	}
 	if len(atWork) == 0 {
-		atWork = processes
+		atWork, above = processes, ""
 	}
 	var named []string
 	for _, p := range atWork[:min(len(atWork), maxNamed)] {
@@ -55,7 +61,7 @@ func describe(processes []outcome.Process, withPIDs bool) string {
 	if len(atWork) > maxNamed {
 		named = append(named, "and more")
 	}
-	return strings.Join(named, "; ")
+	return strings.Join(named, "; ") + above
 }
 
 func listens(p outcome.Process) bool { return len(p.Ports) > 0 }

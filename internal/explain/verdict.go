@@ -51,7 +51,8 @@ func obstacle(d outcome.Diagnosis) string {
 		outcome.Deadlock:     "is in a deadlock" + threads(d.Threads),
 		outcome.AfterSummary: "has printed the summary of its tests, and does not exit",
 		outcome.NoTerminal:   "waits for keys, and has no terminal",
-		outcome.Signal:       "waits with no end, for nothing but a signal",
+		outcome.Signal:       "waits for a signal",
+		outcome.Nothing:      "waits with no end, for nothing but a signal",
 		outcome.Suspended:    "was stopped by a signal",
 	}[d.Obstacle]
 }
@@ -115,7 +116,8 @@ func remedy(d outcome.Diagnosis) string {
 		outcome.Deadlock:     "fix that wait in the code.",
 		outcome.AfterSummary: "close the timer, socket or thread that the tests leave open, or use a flag that forces the exit.",
 		outcome.NoTerminal:   "use a command that needs no terminal, or give it one.",
-		outcome.Signal:       "leave that wait out of the command.",
+		outcome.Signal:       "send it that signal.",
+		outcome.Nothing:      "leave that wait out of the command.",
 		outcome.Suspended:    "send it SIGCONT, or remove what stops it.",
 	}[d.Obstacle]
 }
@@ -125,7 +127,7 @@ func capital(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 // waitComesFirst reports whether a tree is blocked by something that may well end, for all that we know.
 func waitComesFirst(d outcome.Diagnosis) bool {
 	return d.Verdict == outcome.Blocked && !d.Closed &&
-		!slices.Contains([]outcome.Obstacle{outcome.Deadlock, outcome.AfterSummary, outcome.NoTerminal, outcome.Suspended}, d.Obstacle)
+		!slices.Contains([]outcome.Obstacle{outcome.Deadlock, outcome.AfterSummary, outcome.NoTerminal, outcome.Nothing, outcome.Suspended}, d.Obstacle)
 }
 
 // stuckAdvice is for a command that was stuck and has been ended.
@@ -179,7 +181,7 @@ func liveAdvice(o outcome.Outcome) string {
 		return "Waiting will not help. Stop the job, and " + remedy(d)
 	case d.Obstacle == outcome.Suspended:
 		return capital(remedy(d)) + orWait
-	case d.Obstacle == outcome.Deadlock:
+	case d.Obstacle == outcome.Deadlock || d.Obstacle == outcome.Nothing:
 		return "Stop the job, and " + remedy(d) + " Only if it has a time limit of its own, wait for the job."
 	default:
 		return "Stop the job, and " + remedy(d) + orWait

@@ -28,7 +28,8 @@ const (
 	EmptyPipe             // data from one
 	LonePipe              // someone to open a named pipe's other end
 	OwnThreads            // a lock, a queue or an event inside the program
-	Signal                // a signal, or nothing at all
+	Signal                // a signal that it expects
+	Nothing               // only to be ended
 	Suspended             // SIGCONT
 	Deadlock              // a lock that its own waiting threads hold
 	NoTerminal            // keys, where there is no terminal

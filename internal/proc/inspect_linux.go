@@ -151,14 +151,13 @@ func (in *inspector) inspectProcess(p Process, cpu time.Duration) diagnose.Proce
 
 // waitOf spares the reading of a thread that has not run. So the timer of a long sleep also stays as long as it first was.
 func (in *inspector) waitOf(pid, thread int, files map[int]diagnose.File) (diagnose.Wait, bool) {
-	schedule := string(readFile(procPath(pid, "task/"+strconv.Itoa(thread)+"/schedstat"), 64))
+	schedule := strings.TrimSpace(string(readFile(procPath(pid, "task/"+strconv.Itoa(thread)+"/schedstat"), 64)))
 	if was, known := in.threads[thread]; known && was.schedule == schedule {
 		return was.wait, true
 	}
 	w, alive := waitOf(pid, thread, files)
-	delete(in.threads, thread)
-	// A kernel that keeps no such counts shows none, or zeros.
-	if (w.Kind == diagnose.Futex || w.Kind == diagnose.Sleep) && strings.Trim(schedule, "0 \n") != "" {
+	w.Runs, _ = strconv.ParseUint(schedule[strings.LastIndexByte(schedule, ' ')+1:], 10, 64) // It is 0 if the kernel keeps no count.
+	if delete(in.threads, thread); w.Runs > 0 && (w.Kind == diagnose.Futex || w.Kind == diagnose.Sleep) {
 		in.threads[thread] = idleThread{schedule, w}
 	}
 	return w, alive

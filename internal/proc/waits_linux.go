@@ -89,7 +89,8 @@ var blockingCalls = map[uint64]decoder{
 	unix.SYS_EPOLL_PWAIT:     func(c blockedCall) diagnose.Wait { return c.epoll(milliseconds(c.args[3])) },
 	unix.SYS_EPOLL_PWAIT2:    func(c blockedCall) diagnose.Wait { return c.epoll(c.timespec(c.args[3], 0)) },
 	unix.SYS_RT_SIGTIMEDWAIT: func(c blockedCall) diagnose.Wait {
-		return diagnose.Wait{Kind: diagnose.Signal, Timer: c.timespec(c.args[2], 0)}
+		// It expects a signal and will go on from it, so it waits for an unknown sender as for an unknown file.
+		return diagnose.Wait{Kind: diagnose.Signal, Timer: c.timespec(c.args[2], 0), On: []diagnose.File{{}}}
 	},
 	// The kernel resumes an interrupted sleep, futex or poll this way, without saying which it was.
 	unix.SYS_RESTART_SYSCALL: func(blockedCall) diagnose.Wait { return diagnose.Wait{Kind: diagnose.Sleep, Timer: someTime} },
@@ -101,8 +102,33 @@ func plain(kind diagnose.WaitKind) decoder {
 
 func onFile(kind diagnose.WaitKind) decoder {
 	return func(c blockedCall) diagnose.Wait {
-		return diagnose.Wait{Kind: kind, On: []diagnose.File{c.files[int(int32(c.args[0]))]}}
+		fd := int(int32(c.args[0]))
+		w := diagnose.Wait{Kind: kind, On: []diagnose.File{c.files[fd]}}
+		if strings.HasPrefix(w.On[0].ID, "socket:") {
+			w.Timer = socketTimer(c.pid, fd, kind)
+		}
+		return w
 	}
+}
+
+// socketTimer returns the time limit that a socket itself sets on reads or writes, which only a copy of its descriptor shows.
+func socketTimer(pid, fd int, kind diagnose.WaitKind) time.Duration {
+	option := unix.SO_RCVTIMEO
+	if kind == diagnose.Write {
+		option = unix.SO_SNDTIMEO
+	}
+	process, err := unix.PidfdOpen(pid, 0)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(process)
+	socket, err := unix.PidfdGetfd(process, fd, 0)
+	if err != nil {
+		return 0
+	}
+	defer unix.Close(socket)
+	limit, _ := unix.GetsockoptTimeval(socket, unix.SOL_SOCKET, option)
+	return time.Duration(limit.Nano())
 }
 
 // memory returns up to size bytes of the process's memory, which needs the same rights as seeing its system call.
@@ -162,8 +188,9 @@ func (c blockedCall) futex() diagnose.Wait {
 	// A mutex of C or Rust holds this value while a thread waits for it.
 	const contended = 2
 	w := diagnose.Wait{Kind: diagnose.Futex, Timer: c.timespec(c.args[3], now)}
-	w.Mutex = c.args[1]&private != 0 && uint32(c.args[2]) == contended && w.Timer == 0
-	if c.args[1]&private == 0 && w.Timer == 0 {
+	w.Shared = c.args[1]&private == 0
+	w.Mutex = !w.Shared && uint32(c.args[2]) == contended && w.Timer == 0
+	if w.Shared && w.Timer == 0 {
 		w.On = c.sharedFileAt(c.args[0])
 	}
 	return w
