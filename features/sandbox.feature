@@ -367,6 +367,15 @@ Feature: The sandbox
     Then the helper exits with 2
     And the check `grep -q 'does not answer' ../log` passes
 
+  @needs-unshare @root
+  Scenario: A change of mode on a disk that hangs holds up no other
+    Given the helper has a disk that hangs at "disk"
+    And a workspace sandbox
+    And the model runs `chmod 600 disk/f` in the background
+    And a "chmod" is running
+    When the model runs `touch f && chmod 600 f`
+    Then the result has `{"exit_code": 0}`
+
   Scenario: A kernel that cannot filter system calls stops start-up
     Given a workspace sandbox
     And the settings `--network none`

@@ -75,6 +75,7 @@ func (g *guard) ownsSocket(path string, binding bool) bool {
 func (g *guard) stop() []*os.File {
 	g.mu.Lock()
 	_ = g.stopper.Close()
+	g.stopper = nil
 	g.mu.Unlock()
 	ioqueue.Within(time.Second, func() bool { // A call that has been taken can be answered by nobody else.
 		g.serving.Wait()

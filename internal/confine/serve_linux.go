@@ -2,11 +2,13 @@ package confine
 
 import (
 	"errors"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -56,28 +58,48 @@ func (g *guard) serve(listener *os.File, answer func(request) error) {
 	}
 	g.listeners = append(g.listeners, listener)
 	requests := int(listener.Fd())
-	ready := []unix.PollFd{{Fd: int32(requests), Events: unix.POLLIN}, {Fd: int32(g.stopped.Fd()), Events: unix.POLLIN}}
+	stopped := int(g.stopped.Fd())
 	g.serving.Go(func() {
-		var answering sync.WaitGroup
-		for ready[0].Revents&^unix.POLLIN == 0 && ready[1].Revents == 0 {
-			var r request
-			if _, err := unix.Poll(ready, -1); err != nil || ready[0].Revents&unix.POLLIN == 0 ||
-				ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {
-				continue
-			}
-			if r.call == unix.SYS_SOCKET { // A flood of these must not cost a thread each.
-				giveSocket(requests, r)
-				continue
-			}
-			answering.Go(func() { respond(requests, r, answer(r)) }) // A process's memory and its paths can hang.
-		}
-		if answering.Wait(); ready[1].Revents == 0 {
-			g.mu.Lock()
-			defer g.mu.Unlock()
+		var readers sync.WaitGroup
+		readers.Go(func() { read(requests, stopped, answer, &readers) })
+		readers.Wait()
+		g.mu.Lock()
+		defer g.mu.Unlock()
+		if g.stopper != nil {
 			g.listeners = slices.DeleteFunc(g.listeners, func(other *os.File) bool { return other == listener })
 			_ = listener.Close()
 		}
 	})
+}
+
+// slowAnswer is how long one request may hold up the others, since a process's memory and its paths can hang.
+const slowAnswer = 50 * time.Millisecond
+
+// read answers on its own thread, since waking another would take as long as the answer. When one is slow, a new reader takes over.
+func read(requests, stopped int, answer func(request) error, readers *sync.WaitGroup) {
+	readers.Add(1) // That is for the successor, who may come after this reader has gone.
+	successor := time.AfterFunc(math.MaxInt64, func() {
+		defer readers.Done()
+		read(requests, stopped, answer, readers)
+	})
+	successor.Stop()
+	ready := []unix.PollFd{{Fd: int32(requests), Events: unix.POLLIN}, {Fd: int32(stopped), Events: unix.POLLIN}}
+	for ready[0].Revents&^unix.POLLIN == 0 && ready[1].Revents == 0 {
+		var r request
+		if _, err := unix.Poll(ready, -1); err != nil || ready[0].Revents&unix.POLLIN == 0 ||
+			ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&r)) != nil {
+			continue
+		}
+		if r.call == unix.SYS_SOCKET {
+			giveSocket(requests, r)
+			continue
+		}
+		successor.Reset(slowAnswer)
+		if respond(requests, r, answer(r)); !successor.Stop() {
+			return
+		}
+	}
+	readers.Done()
 }
 
 // answer returns nil to let a call go on. What cannot be seen goes on too, since a process may keep
