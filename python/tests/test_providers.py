@@ -51,7 +51,8 @@ def test_what_a_strict_model_sends_runs():
 def connect(request, binary):
     """Starts the server as the snippet in the docs does."""
     args = json.loads(code_blocks("docs/integrations.md", "json")[0])["mcpServers"]["shell"]["args"]
-    server = mcp.StdioServerParameters(command=binary, args=[*args, "--default-timeout=0.2"], env=dict(os.environ))
+    args += ["--default-timeout=0.2", "--on-timeout=kill"]  # The preset may extend a loop that polls.
+    server = mcp.StdioServerParameters(command=binary, args=args, env=dict(os.environ))
     return lambda: mcp.Client(server, mode=request.param)
 
 
