@@ -7,7 +7,7 @@ import contextlib
 import inspect
 import os
 import sys
-from collections.abc import Coroutine, Generator, Mapping, Sequence
+from collections.abc import Coroutine, Generator, Iterable, Mapping, Sequence
 from typing import Any
 
 from ._approval import Approver, decide_async
@@ -15,7 +15,7 @@ from ._call import AWAIT_EXIT, Call
 from ._connection import Connection
 from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
-from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params
+from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params, undo_words
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._sync import OnOutput
 
@@ -172,6 +172,10 @@ class _Caller:
         params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
         with os_errors(path):
             await self._ask("write_file", params, input=data, uses_state=is_relative(path))
+
+    async def undo(self, id: str | None = None, *, paths: Iterable[Path] | None = None, force: bool = False) -> Result:
+        """As Shell.undo."""
+        return await self.run("shellhelper", args=undo_words(id, paths, force, (await self._ask("info"))["settings"]))
 
     async def _tool(self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)

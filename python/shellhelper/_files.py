@@ -9,13 +9,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from ._requests import Path as Path
 from ._requests import encode
 from ._results import ExecutionError
 
 _FILE_ERROR = -32003
 _MAX_RESTARTS = 3
-
-Path = str | os.PathLike[str]
 
 
 def is_relative(path: Path) -> bool:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Iterable, Mapping
 
 from ._results import ExecutionError, InvalidArguments, Result
+
+Path = str | os.PathLike[str]
 
 
 def _stand_in(value: object) -> object:
@@ -59,6 +62,15 @@ class Controls:
 
 
 FOR_MODEL, FOR_PROGRAM = Controls(), Controls(for_program=True)
+
+
+def undo_words(id: str | None, paths: Iterable[Path] | None, force: bool, settings: Mapping[str, object]) -> list[str]:
+    """Returns the args of `shellhelper`, each of which stays one word under those settings."""
+    chosen = [paths] if isinstance(paths, str | os.PathLike) else list(paths or ())
+    if paths is not None and (id is None or not chosen):  # Either would take back more than was asked for.
+        raise ValueError("paths must name at least one path, and needs the id of a change.")
+    words = ["undo", *["--force"] * bool(force), *([] if id is None else ["--", id, *map(os.fsdecode, chosen)])]
+    return [shlex.quote(word) for word in words] if settings["args_mode"] == "verbatim" else words
 
 
 def job_id(result: Result) -> str:

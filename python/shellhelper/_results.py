@@ -41,6 +41,7 @@ class Result:
     return_code: int | None = None
     stdout_raw: bytes | None = None
     stderr_raw: bytes | None = None
+    changes: dict[str, Any] | None = None
 
 
 class ExecutionError(Exception):
@@ -102,6 +103,10 @@ def has_masks(result: Result) -> bool:
     """Reports whether the whole stdout of a call with `raw` differs from what was written, bad bytes apart."""
     written = (result.stdout_raw or b"").decode(errors="replace")
     return result.stdout.replace("\ufffd", "") != written.replace("\ufffd", "")
+
+
+def changed_files(result: Result) -> bool:
+    return bool(result.changes and result.changes["id"])
 
 
 def to_error(error: dict[str, Any]) -> ExecutionError:

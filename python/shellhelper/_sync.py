@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import queue
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,7 +13,7 @@ from ._call import Call
 from ._connection import Connection
 from ._files import Path, Reading, is_relative, os_errors
 from ._helper import Helper
-from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params
+from ._requests import FOR_MODEL, FOR_PROGRAM, Controls, as_bytes, encode, given, job_id, tool_params, undo_words
 from ._results import ExecutionError, InvalidArguments, Reply, Result, to_result
 from ._system import await_wakeup
 
@@ -116,6 +116,10 @@ class _Caller:
         params = encode({"session": self._session, "path": path, "size": len(data), "parents": parents})
         with os_errors(path):
             self._ask("write_file", params, input=data, uses_state=is_relative(path))
+
+    def undo(self, id: str | None = None, *, paths: Iterable[Path] | None = None, force: bool = False) -> Result:
+        """Runs `shellhelper undo`, which takes back a change or some of its paths. It exits with 1 if it left any."""
+        return self.run("shellhelper", args=undo_words(id, paths, force, self._ask("info")["settings"]))
 
     def _tool(self, name: str, arguments: object, on_output: OnOutput | None, controls: Controls) -> Result:
         params = tool_params(name, arguments, self._session, bool(on_output), controls.members)

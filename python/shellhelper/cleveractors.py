@@ -15,7 +15,7 @@ from . import _bridge
 from ._async import AsyncShell
 from ._launch import current_folder
 from ._requests import Controls
-from ._results import CommandTimeout, ExecutionError, Result, has_masks
+from ._results import CommandTimeout, ExecutionError, Result, changed_files, has_masks
 from ._sync import Shell
 
 __all__ = ["ShellHelperMixin", "install_schema"]
@@ -134,5 +134,5 @@ class ShellHelperMixin:
                 self.__with_children |= {shell}
         if result.exit_code != 0 and result.cause != "running":
             raise ExecutionError(result.text, result=result)
-        # Only the text says what a cut or a mask is.
-        return result.text if result.truncated or result.job or has_masks(result) else result.stdout
+        has_more_to_say = result.truncated or result.job or has_masks(result) or changed_files(result)
+        return result.text if has_more_to_say else result.stdout

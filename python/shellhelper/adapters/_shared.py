@@ -10,7 +10,7 @@ from typing import TypeVar
 from .._async import AsyncSession, AsyncShell
 from .._bridge import awaited, blocking
 from .._requests import Controls, encode, given
-from .._results import ExecutionError, InvalidArguments, Reply, Result, has_masks
+from .._results import ExecutionError, InvalidArguments, Reply, Result, changed_files, has_masks
 from .._state import REFUSED_FOR_LOST_STATE, STATE_LOST
 from .._sync import Session, Shell
 
@@ -148,7 +148,7 @@ def observing() -> Controls:
 def observed(reply: Reply) -> str:
     """Returns the output as it was written, or our text where the model would miss something without it."""
     result = whole(reply)
-    plain = result and not (result.processes or result.signal or has_masks(result))
+    plain = result and not (result.processes or result.signal or has_masks(result) or changed_files(result))
     return result.stdout if result and plain else reply.text
 
 
