@@ -95,11 +95,10 @@ func (in *inspector) outsiders(awaited diagnose.File) (found []diagnose.Process)
 	if !alive {
 		return nil
 	}
-	family := append([]Process{p}, Below(p.PID, nil).List(maxOutsiders)...)
-	if isAbove(p.PID) { // The host's other children, and our own commands, are no part of its work for this one.
-		family = family[:1]
+	if isAbove(p.PID) { // The host is busy with other calls, and our own commands descend from it. So it is only named.
+		return []diagnose.Process{sampled(p)}
 	}
-	for _, p := range family {
+	for _, p := range append([]Process{p}, Below(p.PID, nil).List(maxOutsiders)...) {
 		found = append(found, in.inspectProcess(p, cpuTime(p.PID)))
 	}
 	return found

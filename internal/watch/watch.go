@@ -27,7 +27,7 @@ const (
 	alertInterval, alertTime = 400 * time.Millisecond, 2 * time.Second
 	// sampleCostFactor times the CPU time of the samples must pass. They may run ahead of that by
 	// maxAdvance, so that one reading of the system's sockets does not put a stall off.
-	sampleCostFactor, maxAdvance = 150, 3 * time.Second
+	sampleCostFactor, maxAdvance = 200, 3 * time.Second
 	// samplePatience bounds the wait for a sample, since reading /proc can block on a process that is stuck in the kernel.
 	samplePatience = 250 * time.Millisecond
 	// daemonQuiet is how long what a shell has left must be quiet to count as a daemon.
