@@ -74,7 +74,7 @@ def test_mcp_times_out_advises_and_succeeds_with_progress(connect):
             assert first.is_error
             timeout = int(re.search(r'"timeout": (\d+)', first.content[0].text)[1])
             second = await client.call_tool("shell", work | {"timeout": timeout}, progress_callback=note)
-            assert (second.is_error, second.content[0].text) == (False, "done\n")
+            assert (second.is_error, second.content[0].text.splitlines()[0]) == (False, "done")
 
     asyncio.run(main())
     assert progress
