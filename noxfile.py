@@ -12,6 +12,7 @@ nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
 
 GOLANGCI_LINT = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0"
+HOSTS = ["@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"]
 QUICK_FEATURES = ["arguments.feature", "commands.feature"]
 QUICK_PYTHON_TESTS = ["python/tests/test_calls.py", "python/tests/test_sessions.py"]
 SYSTEMS = ["linux", "darwin", "windows"]
@@ -281,6 +282,15 @@ def ray(session: nox.Session) -> None:
     install(session, "ray")
     test = ("python", "-m", "pytest", "python/tests/optional/test_ray.py")
     session.run("unshare", "--map-root-user", "--net", *test, env=binary(session), external=True)
+
+
+@nox.session(default=False)
+def hosts(session: nox.Session) -> None:
+    """Be the only shell of Codex CLI and Gemini CLI, with a scripted model. Needs Node 20 and user namespaces."""
+    install(session, "pytest")
+    flags = ("--prefix=.tools/hosts", "--no-save", "--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund")
+    session.run("npm", "install", *flags, *HOSTS, external=True)
+    session.run("pytest", "python/tests/optional/test_hosts.py", *session.posargs, env=binary(session))
 
 
 @nox.session(default=False)
