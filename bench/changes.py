@@ -41,8 +41,13 @@ def stored(cache: Path) -> int:
     return sum(path.stat().st_size for path in cache.glob("shellhelper/undo/v1/*/data/*"))
 
 
+def run(sh: Shell, command: str) -> None:
+    if (result := sh.run(command, timeout=600)).exit_code != 0:
+        raise RuntimeError(result.text)
+
+
 def ten_calls(sh: Shell, command: str) -> float:
-    return 1000 * statistics.median(seconds(partial(sh.run, command, check=True)) for _ in range(10))
+    return 1000 * statistics.median(seconds(partial(run, sh, command)) for _ in range(10))
 
 
 def against(plain: Shell, tracked: Shell, command: str, rounds: int) -> str:
@@ -69,9 +74,9 @@ def measure(root: Path, cache: Path) -> Iterator[tuple[str, str]]:
         yield "a second start: bytes copied", str(stored(cache) - copied)
         yield "the helper's peak memory, MiB", f"{max(peak, system.mebibytes(pid, 'status', 'VmHWM')):.0f}"
         files = sum(len(names) for *_, names in os.walk(root))
-        sh.run("rm -r ./*", timeout=600, check=True)
+        run(sh, "rm -r ./*")
         await_rest(pid)
-        undo = partial(sh.run, "shellhelper undo", timeout=600, check=True)
+        undo = partial(run, sh, "shellhelper undo")
         yield "`shellhelper undo` after `rm -r ./*`, s", f"{seconds(undo):.1f}"
         await_rest(pid)
         if files != sum(len(names) for *_, names in os.walk(root)):

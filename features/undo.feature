@@ -112,6 +112,15 @@ Feature: Undo
     Then the result has `{"stdout": "name 2\nthree\n"}`
 
   @no-sandbox
+  Scenario: The user may clear the cache while the helper runs
+    Given a workspace sandbox
+    When the model runs `true`
+    And the operator has run `rm -r ~/.cache/shellhelper/undo`
+    And the model runs `rm src/f1.py`
+    And the model runs `shellhelper undo >/dev/null; cat src/f1.py`
+    Then the result has `{"stdout": "name 1\n"}`
+
+  @no-sandbox
   Scenario: Undo has no more rights than its command
     Given a read-only sandbox
     And the operator has run `shellhelper run --track-changes 'rm src/f1.py'`

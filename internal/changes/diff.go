@@ -33,7 +33,7 @@ func Diff(to io.Writer, store Store, root string, c *Change) error {
 		}
 		return b.String(), ""
 	}
-	for _, e := range listed(c.entries) {
+	for e := range listed(c.entries) {
 		var before, after, whyNotBefore, whyNotAfter string
 		if !sameContent(e.before, e.after) {
 			before, whyNotBefore = text(e.Path, e.before)

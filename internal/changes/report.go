@@ -3,6 +3,8 @@ package changes
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"slices"
 	"strings"
 
@@ -19,16 +21,21 @@ const (
 )
 
 // listed returns the entries that are shown. Those inside .git are not, nor a folder that came or went with something that is.
-func listed(entries []Entry) []Entry {
+func listed(entries []Entry) iter.Seq[Entry] {
 	implied := map[string]bool{}
 	for _, e := range entries {
 		if gitFolder(e.Path) == "" {
 			implied[parent(e.Path)] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
-		return gitFolder(e.Path) != "" || implied[e.Path] && (e.before == nil && e.after.is(folder) || e.after == nil && e.before.is(folder))
-	})
+	return func(yield func(Entry) bool) {
+		for _, e := range entries {
+			isImplied := implied[e.Path] && e.way() != modified && cmp.Or(e.before, e.after).is(folder)
+			if gitFolder(e.Path) == "" && !isImplied && !yield(e) {
+				return
+			}
+		}
+	}
 }
 
 // The ways in which a path changes, in the order in which they are told.
@@ -61,7 +68,7 @@ func (e Entry) name() string {
 // brief counts entries, as in "2 deleted, 1 modified".
 func brief(entries []Entry) string {
 	var counts [len(verbs)]int
-	for _, e := range listed(entries) {
+	for e := range listed(entries) {
 		counts[e.way()]++
 	}
 	var parts []string
@@ -78,8 +85,7 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 	var names [len(verbs)][]string
 	var lost, toRebuild []string
 	overwritten, isDrastic := 0, false
-	shown := listed(c.entries)
-	for _, e := range shown {
+	for e := range listed(c.entries) {
 		names[e.way()] = append(names[e.way()], e.name())
 		switch {
 		case e.before == nil:
@@ -99,7 +105,7 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 	}
 	r := &outcome.Changes{
 		Created: forHost(names[created]), Modified: forHost(names[modified]), Deleted: forHost(names[deleted]),
-		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(shown),
+		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(names[created]) + len(names[modified]) + len(names[deleted]),
 		Summary: outcome.Summary{
 			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(names[deleted]),
 			Lost: group(lost), Rebuilt: group(toRebuild), Drastic: isDrastic,
@@ -134,25 +140,24 @@ func group(names []string) (groups []outcome.Group) {
 		}
 	}
 	above = strings.TrimPrefix(above+"/", "/")
-	members := map[string][]string{}
+	members := map[string]outcome.Group{}
 	for _, name := range names {
 		key := name
 		if i := strings.IndexByte(name[len(above):], '/'); i >= 0 {
 			key = name[:len(above)+i+1]
 		}
-		members[key] = append(members[key], name)
+		if g, isKnown := members[key]; isKnown {
+			members[key] = outcome.Group{Path: key, Files: max(g.Files, 1) + 1}
+		} else {
+			members[key] = outcome.Group{Path: name}
+		}
 	}
 	if len(members) > maxGroups && above != "" {
 		return []outcome.Group{{Path: above, Files: len(names)}}
 	}
-	for key, its := range members {
-		if groups = append(groups, outcome.Group{Path: key, Files: len(its)}); len(its) == 1 {
-			groups[len(groups)-1] = outcome.Group{Path: its[0]}
-		}
-	}
 	// A folder that is named alone, such as .git, may be the greatest loss.
 	weight := func(g outcome.Group) int { return 2*g.Files + strings.Count(g.Path[len(g.Path)-1:], "/") }
-	slices.SortFunc(groups, func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
+	groups = slices.SortedFunc(maps.Values(members), func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
 	if len(groups) <= maxGroups {
 		return groups
 	}

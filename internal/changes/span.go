@@ -1,6 +1,8 @@
 package changes
 
 import (
+	"bufio"
+	"os"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -169,16 +171,21 @@ func (s *Span) undoThatDid(entries []Entry) string {
 	if len(names) == 0 {
 		return ""
 	}
-	h, _ := store.header(names[0])
+	f, _ := os.Open(store.path(recordsFolder, names[0]))
+	defer f.Close()
+	r := bufio.NewReader(f)
+	h, _ := decodeHeader(r)
 	if h.Undoes == "" || h.Session != s.session || h.Time.Before(s.began) {
 		return ""
 	}
-	undo, err := store.Load(h.ID)
 	alike := func(a, b *State) bool { return same(a, b) || a.is(folder) && b.is(folder) }
-	if err != nil || slices.ContainsFunc(entries, func(e Entry) bool {
-		its, found := find(undo.entries, e.Path)
-		return !found || !alike(its.before, e.before) || !alike(its.after, e.after)
-	}) {
+	explained := 0
+	_ = readLines(r, func(its Entry) {
+		if e, found := find(entries, its.Path); found && alike(its.before, e.before) && alike(its.after, e.after) {
+			explained++
+		}
+	})
+	if explained < len(entries) {
 		return ""
 	}
 	return h.ID

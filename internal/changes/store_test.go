@@ -178,9 +178,10 @@ func TestAStoreBehindASocket(t *testing.T) {
 	w.sh("echo one > a; mkdir d; touch d/empty")
 	before := w.start().picture()
 	id := *w.run("echo two > a; rm -r d; " + noise("huge", 1100)).ID
-	w.sh("echo three > a; mkdir ../sockets; touch -t 202001010000 ../sockets/stale")
+	w.sh("echo three > a; mkdir ../store/sockets; touch -t 202001010000 ../store/sockets/stale")
 	after := w.picture()
-	server := Serve(w.Root+"/../sockets", func(key string) *Tracker { return map[string]*Tracker{"key": w.tracker}[key] })
+	server := NewServer(w.Home, func(key string) *Tracker { return map[string]*Tracker{"key": w.tracker}[key] })
+	server.Listen()
 	store := DialStore(server.Socket, "key")
 	if u, err := Undo(store, w.Root, Request{Force: true}); err != nil || len(u.Left) != 1 || !strings.HasSuffix(u.Left[0], errOverLimit.Error()) {
 		t.Fatal(u.Left, err)
@@ -206,5 +207,5 @@ func TestAStoreBehindASocket(t *testing.T) {
 	if _, err := store.List(); !errors.Is(err, errNoHelper) {
 		t.Error(err)
 	}
-	w.sh(`test -z "$(ls ../sockets)"`)
+	w.sh(`test -z "$(ls ../store/sockets)"`)
 }

@@ -116,7 +116,7 @@ func (o Options) whyNot(root string) outcome.Untracked {
 func (o Options) newTree(root string) *tree {
 	t := &tree{
 		root: root, top: newNode(""), events: newEvents(), maxCount: o.maxCount,
-		leftOut: map[string]bool{}, unwatched: map[string]bool{},
+		leftOut: map[string]bool{}, unwatched: map[string]bool{}, found: func(Entry) {},
 	}
 	if t.maxCount == 0 {
 		t.maxCount = outcome.MaxTracked
@@ -188,7 +188,11 @@ func (t *Tracker) look(ending *Span) {
 	t.readContents(found, len(spans) > 0)
 	t.saver.add(found)
 	for _, s := range spans {
-		s.entries = merge(s.entries, found)
+		if len(spans) == 1 && len(s.entries) == 0 { // It may be all of the workspace, so it is not copied.
+			s.entries = merge(found, nil)
+		} else {
+			s.entries = merge(s.entries, found)
+		}
 	}
 	t.releaseFiles()
 }

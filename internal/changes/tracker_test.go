@@ -244,3 +244,35 @@ func TestNamesAreGroupedByFolder(t *testing.T) {
 		}
 	}
 }
+
+// Only an ordinary user is kept out by these modes.
+func TestFoldersThatCannotBeWrittenOrRead(t *testing.T) {
+	bothWays(t, func(w *world) {
+		w.sh("mkdir -p kept/deep shut; echo one | tee kept/deep/a shut/b c; chmod 555 kept/deep kept")
+		before := w.start().picture()
+		w.run("chmod -R u+w kept; rm -r kept; mkdir new; touch new/d; chmod 500 new")
+		w.undo(Request{})
+		w.expectPicture(before, "after the undo")
+		w.expect(w.run("chmod 0 shut c"), "deleted [] modified [c shut] created [] unsaved []")
+		w.undo(Request{})
+		w.expectPicture(before, "after the undo of chmod")
+	})
+}
+
+func TestADiffNamesWhatItCannotShow(t *testing.T) {
+	w := newWorld(t)
+	w.Limit = 2 << 20
+	w.sh("mkdir node_modules; seq 400000 > large")
+	w.start().tracker.saver.stop() // So the new contents are only in the workspace.
+	id := *w.run("rmdir node_modules; echo more >> large; mkfifo pipe; echo new > a; echo new too > b").ID
+	w.sh("echo later > b")
+	c, err := w.store().Load(id)
+	w.must(err)
+	var diff strings.Builder
+	w.must(Diff(&diff, w.store(), w.Root, c))
+	for _, want := range []string{"+++ b/a\n@@ -0,0 +1 @@\n+new\n", ", not saved\n", ", large -> ", "node_modules: a folder that a tool", "pipe: a pipe"} {
+		if !strings.Contains(diff.String(), want) {
+			t.Errorf("%q is not in:\n%s", want, &diff)
+		}
+	}
+}

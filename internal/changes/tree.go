@@ -6,8 +6,10 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A node is a folder of the snapshot.
@@ -98,9 +100,7 @@ func (t *tree) recall(e Entry) {
 	if n == nil || name == "" || e.before == nil || t.leavesOut(e.Path) {
 		return
 	}
-	if n.states[name], t.count = e.before, t.count+1; e.before.is(folder) {
-		n.addFolder(name)
-	}
+	t.set(n, name, e.before)
 }
 
 // look brings the snapshot up to date, and gives found each state that it replaces. The new ones have no sums.
@@ -112,6 +112,7 @@ func (t *tree) look(found func(Entry)) error {
 	t.rootInfo = info
 	c := cursor{root: t.root}
 	defer c.close()
+	defer func() { t.found = nil }() // It holds all that was found.
 	for _, n := range slices.SortedFunc(maps.Keys(named), func(a, b *node) int { return cmp.Compare(a.path, b.path) }) {
 		names := named[n]
 		if len(n.states) == 0 && n != t.top && !n.isGone { // It may have become a virtualenv.
@@ -206,12 +207,19 @@ func (t *tree) set(n *node, name string, now *State) {
 	if n.states[name] = now; now == nil {
 		delete(n.states, name)
 	}
-	t.count += len(n.states)
+	if t.count += len(n.states); t.count == largeTree {
+		collectSooner()
+	}
 	t.setUnwatched(path, now.is(rebuilt))
 	if old != now && (!now.is(rebuilt) || old != nil && !old.is(folder)) { // What a tool builds is no news.
 		t.found(Entry{path, old, now})
 	}
 }
+
+// largeTree is the count from which the snapshot is most of the program's memory. Go would let garbage double that.
+const largeTree = 50_000
+
+var collectSooner = sync.OnceFunc(func() { debug.SetGCPercent(25) })
 
 func (t *tree) empty(n *node) {
 	for name := range n.states {

@@ -12,7 +12,6 @@ import (
 
 	"shellhelper/internal/audit"
 	"shellhelper/internal/changes"
-	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/platform"
 	"shellhelper/internal/policy"
@@ -55,9 +54,13 @@ func newTracking(s *policy.Settings) *tracking {
 		Home: changes.Home(), Limit: int64(s.MaxUndo), Hidden: s.Hidden, Own: []string{s.AuditLog, s.TranscriptDir},
 	}
 	program, _ := os.Executable()
-	t.programFolder, t.options.OnStore = changes.ProgramFolder(t.options.Home, program)
+	folder, link := changes.ProgramFolder(t.options.Home, program)
+	t.programFolder, t.options.OnStore = folder, func() {
+		link()
+		t.server.Listen()
+	}
 	if s.Sandbox != policy.NoSandbox {
-		t.server, _ = ioqueue.Within(lookUpTime, func() *changes.Server { return changes.Serve(changes.MakeSocketFolder(), t.find) })
+		t.server = changes.NewServer(t.options.Home, t.find)
 	}
 	return t
 }
@@ -133,8 +136,8 @@ func (t *tracking) close() {
 	clear(t.workspaces)
 	clear(t.sessions)
 	t.mu.Unlock()
-	t.closing.Go(t.server.Close)
 	t.closing.Wait()
+	t.server.Close()
 }
 
 // maxListedCommand bounds a command in the list of changes.

@@ -15,6 +15,10 @@ def picture(folder):
     return {path: path.is_file() and (path.read_bytes(), path.stat().st_mode) for path in folder.rglob("*")}
 
 
+def succeed(result):
+    assert result.exit_code == 0, result.text
+
+
 def fill(folder):
     (folder / "src" / "empty").mkdir(parents=True)
     for name in ("src/a.py", "src/ü.py", "Notes.txt", "locked"):
@@ -28,8 +32,8 @@ def test_a_deletion_is_undone_by_the_command_in_its_note(folder):
     with Shell(preset="coding") as sh:
         text = sh.run("Remove-Item -Recurse -Force src, locked; 'new' > Notes.txt; 'new' > new").text
         assert 'Deleted "locked", "src/a.py", "src/empty/", "src/ü.py"; modified "Notes.txt"; created "new".' in text
-        sh.run("$env:PATH = 'C:\\nowhere'", check=True)
-        sh.run(re.search(r"shellhelper undo \w+", text)[0], check=True)
+        succeed(sh.run("$env:PATH = 'C:\\nowhere'"))
+        succeed(sh.run(re.search(r"shellhelper undo \w+", text)[0]))
         assert picture(folder) == before
         assert "No file in the workspace changed." in sh.run("$null = Get-Content Notes.txt").text
 
@@ -38,7 +42,7 @@ def test_a_person_undoes_a_change_of_case_and_leaves_what_has_changed_since(fold
     fill(folder)
     with Shell(track_changes=True) as sh:
         script = "import os; os.rename('Notes.txt', 'NOTES.TXT'); open('src/a.py', 'w').write('edited')"
-        sh.run(f"& '{PYTHON}'", args=["-c", script], check=True)
+        succeed(sh.run(f"& '{PYTHON}'", args=["-c", script]))
     Path("src/a.py").write_text("later")
 
     def undo(*args):
@@ -62,6 +66,6 @@ def test_two_helpers_share_a_store_within_its_limit(folder):
             content = os.urandom(300_000)
             data.write_bytes(content)
             assert "Not saved" not in sh.run("Remove-Item data").text
-        second.run("shellhelper undo", check=True)
+        succeed(second.run("shellhelper undo"))
     assert data.read_bytes() == content
     assert sum(path.stat().st_size for path in (folder.parent / "cache").rglob("*") if path.is_file()) <= limit
