@@ -7,7 +7,7 @@ Feature: What a command changed
 
   Scenario: It is on under the preset, and otherwise off
     When the operator runs `shellhelper run 'touch a'; shellhelper run --preset coding 'touch b'`
-    Then the result has `{"stderr": "…[Created \"b\".]\n"}`
+    Then the result has `{"stderr": "…[Created \"b\". To undo: …]\n"}`
     And the check `shellhelper changes | grep -c touch | grep -x 1` passes
 
   Scenario: A few files are named, deletions first
@@ -32,9 +32,9 @@ Feature: What a command changed
   Scenario: What is not looked at is not said to be unchanged
     Given the operator has run `mkdir -p node_modules/pad; touch node_modules/pad/index.js`
     When the model runs `rm node_modules/pad/index.js`
-    Then the text says `No file in the workspace changed, not counting "node_modules".`
+    Then the text says `No file in the workspace changed, not counting "node_modules", which undo does not cover.`
     When the model runs `rm -r node_modules`
-    Then the text says `[Deleted "node_modules/". Not saved, since a tool can rebuild it: "node_modules/".]`
+    Then the text says `[Deleted "node_modules/", which a tool can rebuild and undo cannot.]`
 
   Scenario Outline: A stopped command says what it had changed
     When `<command>; sleep 100` times out while "sleep" is in the state "sleeping"
@@ -72,7 +72,14 @@ Feature: What a command changed
     And the gate is opened
     And the host waits until no command is running
     And the model runs `echo hi` until the text says `While job-… ran, it or something else deleted "notes.txt".`
-    Then the result has `{"changes": {"id": null}}`
+    And the model runs `cat src/f1.py`
+    Then the result has `{"text": "name 1\n", "changes": {"id": null}}`
+
+  Scenario: The first change of a session says how to undo it, however small it is
+    When the model runs `echo more | tee -a notes.txt`
+    Then the text says `[Modified "notes.txt". To undo: shellhelper undo `
+    When the model runs `echo more | tee -a notes.txt`
+    Then the result has `{"text": "more\n[Modified \"notes.txt\".]\n"}`
 
   Scenario: What a shell changed comes with its call, and what its children change with their job
     When the model runs `touch first; (cat gate; touch second) &`
@@ -100,10 +107,12 @@ Feature: What a command changed
   Scenario: A command that cannot start is not taken for one that still runs
     When the model calls shell with `{"command": "true", "cwd": "absent"}`
     And the model runs `touch a`
-    Then the text says `[Created "a".]`
+    Then the text says `[Created "a".`
 
   Scenario: Git's own files are saved but not listed
     Given the operator has run `git init -q`
+    When the model runs `git add notes.txt`
+    Then the text says `[Changed files inside .git. To undo: `
     When the model runs `git add .`
     Then the result has `{"changes": {"id": "…", "count": 0, "created": []}}`
     And the text says `In the workspace, only files inside .git changed.`

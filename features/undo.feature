@@ -68,6 +68,36 @@ Feature: Undo
     When the model runs `echo latest > src/f2.py; shellhelper undo --force {{change}} > ../tmp/out; cat src/*; $(grep -o 'shellhelper undo.*' ../tmp/out) >/dev/null; cat src/f2.py`
     Then the result has `{"stdout": "name 1\nname 2\nname 3\nlatest\n"}`
 
+  Scenario: The later changes that stand in the way are named
+    When the model runs `echo two > src/f2.py`
+    And the change is remembered as "change"
+    And the model runs `echo three > src/f2.py`
+    And the model runs `shellhelper undo {{change}}`
+    Then the text says `Undo these later changes first…  shellhelper undo …  # echo three > src/f2.py…--force`
+
+  Scenario: A database goes back with its log, once the program that has it open has stopped
+    Given a file "../tmp/sql.py" with:
+      """
+      import sqlite3, sys
+      db = sqlite3.connect("app.db", isolation_level=None)
+      for statement in sys.argv[1:]:
+          print("open", flush=True) or open("gate").read() if statement == "stay" else print(db.execute(statement).fetchall())
+      db.close()
+      """
+    When the model calls shell with `{"command": "python3 ../tmp/sql.py 'pragma journal_mode=wal' 'create table users(n)' 'insert into users values (7)' stay", "until": "open"}`
+    And the `job-\w+` in the text is remembered as "server"
+    And the model runs `python3 ../tmp/sql.py 'drop table users'`
+    And the change is remembered as "change"
+    And the model runs `shellhelper undo --force {{change}}`
+    Then the result has `{"exit_code": 1, "changes": {"id": null}}`
+    And the text says `nothing was undone, since a running program has locked app.db. Stop that program`
+    When the gate is opened
+    And the model calls shell_job with `{"action": "wait", "job": "{{server}}"}`
+    And the model runs `shellhelper undo {{change}}`
+    Then the result has `{"exit_code": 1, "changes": {"id": null}}`
+    When the model runs `shellhelper undo --force {{change}} >/dev/null && python3 ../tmp/sql.py 'select * from users'`
+    Then the result has `{"stdout": "[(7,)]\n"}`
+
   Scenario: Only some paths, from the working directory or from the workspace
     When the model runs `rm -r src link`
     And the change is remembered as "change"
@@ -162,9 +192,9 @@ Feature: Undo
 
     Examples:
       | slip                | command                                                                            | note                                      |
-      | a formatter         | gofmt -w .                                                                         | Modified "lib/" (5 files). To undo       |
+      | a formatter         | gofmt -w .                                                                         | Modified "lib/1.go", …"lib/5.go". To undo       |
       | a checkout          | git checkout .                                                                     | Modified "src/f1.py".                     |
-      | a clean             | git clean -fdx                                                                     | Deleted …rebuild it: ".venv/", "node_modules/". To undo |
+      | a clean             | git clean -fdx                                                                     | Deleted ".env", "app.db", "draft.md", "empty/"; deleted ".venv/", "node_modules/", which |
       | a hard reset        | git reset --hard HEAD~3                                                            | Deleted "lib/3.go", "lib/4.go", "lib/5.go"; modified …To undo |
       | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | modified …"version". To undo                             |
       | a lost repository   | rm -rf .git                                                                        | Deleted ".git/". To undo                  |

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"text/tabwriter"
 	"time"
 
 	"shellhelper/internal/changes"
@@ -126,15 +125,14 @@ func listChanges(args []string, _ bool) (int, error) {
 	} else if len(all) == 0 {
 		fmt.Println("No changes are kept for this workspace.")
 	}
-	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
 	for i, h := range all {
 		if i == maxListed && w.session != "" { // A model pays for each line, and a person can page.
-			fmt.Fprintf(table, "Older changes, not listed in a call: %d\n", len(all)-i)
+			fmt.Printf("Older changes, not listed in a call: %d\n", len(all)-i)
 			break
 		}
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", h.ID, when(h), w.describe(h), shortCommand(h))
+		fmt.Printf("%s  %s  %s  %s\n", h.ID, when(h), w.describe(h), shortCommand(h))
 	}
-	return 0, table.Flush()
+	return 0, nil
 }
 
 func when(h changes.Header) string { return h.Time.Local().Format("Jan _2 " + time.TimeOnly) }
@@ -229,6 +227,12 @@ func printUndone(u changes.Undone, isPart bool) {
 	}
 	if len(u.Left) > maxLines {
 		fmt.Printf("Left %d more.\n", len(u.Left)-maxLines)
+	}
+	if len(u.Later) > 0 {
+		fmt.Println("Undo these later changes first, in this order:")
+		for _, h := range u.Later {
+			fmt.Printf("  shellhelper undo %s  # %s\n", h.ID, shortCommand(h))
+		}
 	}
 	if u.CanForce {
 		fmt.Printf("To replace what has changed since, which is saved first: shellhelper undo --force %s [PATH...]\n", u.Change.ID)

@@ -24,6 +24,9 @@ type Entry struct {
 // losesContent reports whether it takes a copy to bring back what was there before.
 func (e Entry) losesContent() bool { return e.before.is(file) && !sameContent(e.before, e.after) }
 
+// needsCopy also covers a database that may change before its log is put back.
+func (e Entry) needsCopy() bool { return e.losesContent() || e.before.is(file) && e.isCompanion() }
+
 func byPath(a, b Entry) int { return strings.Compare(a.Path, b.Path) }
 
 // find returns the entry of path among those that are in order.

@@ -66,6 +66,25 @@ func TestUndoLeavesARepositorySound(t *testing.T) {
 	w.sh("test ! -e .git/index.lock")
 }
 
+func TestARepositoryGoesBackWholeOrNotAtAll(t *testing.T) {
+	w := newWorld(t)
+	w.sh("git init -q;" + someCommits)
+	before := w.start().sh("git branch -v; git status")
+	first := w.run("git checkout -qb other; git tag v1")
+	w.run("git tag v2; git checkout -q -")
+	w.undo(Request{})
+	later := w.run("git checkout -q -; git branch -D other")
+	after := w.picture()
+	u := w.undo(Request{ID: *first.ID})
+	if w.expectPicture(after, "after an undo that cannot be whole"); len(u.Later) != 1 || u.Later[0].ID != *later.ID || !later.Summary.Drastic {
+		t.Fatalf("%+v", u)
+	}
+	w.undo(Request{ID: *later.ID})
+	if w.undo(Request{ID: *first.ID}); w.sh("git branch -v; git status") != before {
+		t.Fatal("the two undos have not brought it back")
+	}
+}
+
 func TestANewRepositoryGoesWholeOrNotAtAll(t *testing.T) {
 	w := newWorld(t).start()
 	c := w.run("git init -q sub; cd sub;" + someCommits)

@@ -15,7 +15,7 @@ const (
 	// maxListed bounds each list of paths that a host gets.
 	maxListed = 100
 	// maxGroups bounds the names and folders of each kind in a text.
-	maxGroups = 4
+	maxGroups = 5
 	// bulk is how many files a command must overwrite to be offered an undo.
 	bulk = 3
 )
@@ -31,7 +31,7 @@ func listed(entries []Entry) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for _, e := range entries {
 			isImplied := implied[e.Path] && e.way() != modified && cmp.Or(e.before, e.after).is(folder)
-			if gitFolder(e.Path) == "" && !isImplied && !yield(e) {
+			if gitFolder(e.Path) == "" && !isImplied && !e.isCompanion() && !yield(e) {
 				return
 			}
 		}
@@ -83,10 +83,12 @@ func brief(entries []Entry) string {
 // report describes c. isSaved says whether the store has what it takes to undo an entry.
 func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 	var names [len(verbs)][]string
-	var lost, toRebuild []string
-	overwritten, isDrastic := 0, false
+	var destroyed, lost, toRebuild []string
+	overwritten, isDrastic, canUndo := 0, false, false
 	for e := range listed(c.entries) {
-		names[e.way()] = append(names[e.way()], e.name())
+		if names[e.way()] = append(names[e.way()], e.name()); e.after == nil && !e.before.is(rebuilt) {
+			destroyed = append(destroyed, e.name())
+		}
 		switch {
 		case e.before == nil:
 		case e.before.is(rebuilt):
@@ -99,16 +101,23 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		}
 	}
 	for _, e := range c.entries {
-		if git := gitFolder(e.Path); git != "" && e.losesContent() && !isSaved(e) && !slices.Contains(lost, git+"/") {
+		switch git := gitFolder(e.Path); {
+		case isSaved(e):
+			canUndo = canUndo || !e.before.is(rebuilt) && !e.before.is(special)
+			// Git removes the log of a branch or a stash that is deleted.
+			isDrastic = isDrastic || git != "" && e.after == nil && strings.HasPrefix(e.Path, git+"/logs/refs/")
+		case git != "" && e.losesContent() && !slices.Contains(lost, git+"/"):
 			lost = append(lost, git+"/")
+		case git == "" && e.isCompanion():
+			lost = append(lost, e.Path)
 		}
 	}
 	r := &outcome.Changes{
 		Created: forHost(names[created]), Modified: forHost(names[modified]), Deleted: forHost(names[deleted]),
 		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(names[created]) + len(names[modified]) + len(names[deleted]),
 		Summary: outcome.Summary{
-			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(names[deleted]),
-			Lost: group(lost), Rebuilt: group(toRebuild), Drastic: isDrastic,
+			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(destroyed),
+			Lost: group(lost), Rebuilt: group(toRebuild), CanUndo: canUndo, Drastic: isDrastic,
 		},
 	}
 	if c.ID != "" {
@@ -155,8 +164,15 @@ func group(names []string) (groups []outcome.Group) {
 	if len(members) > maxGroups && above != "" {
 		return []outcome.Group{{Path: above, Files: len(names)}}
 	}
-	// A folder that is named alone, such as .git, may be the greatest loss.
-	weight := func(g outcome.Group) int { return 2*g.Files + strings.Count(g.Path[len(g.Path)-1:], "/") }
+	// A repository may be the greatest loss, and an empty folder is the least.
+	weight := func(g outcome.Group) int {
+		if gitFolder(g.Path) != "" {
+			return len(names)
+		} else if g.Files == 0 && !strings.HasSuffix(g.Path, "/") {
+			return 1
+		}
+		return g.Files
+	}
 	groups = slices.SortedFunc(maps.Values(members), func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
 	if len(groups) <= maxGroups {
 		return groups

@@ -134,16 +134,16 @@ func (s *Span) record(next *Span, publish func(*outcome.Changes)) {
 		return
 	}
 	c := &Change{Header: Header{Time: time.Now(), Session: s.session, Command: s.command}, entries: s.entries}
-	isKept := false
+	isKept, isUndo := false, false
 	if len(c.entries) > 0 {
 		t.checkStore()
 		t.store.refresh()
 		isShared = isShared || t.presence.othersRanSince(s.began, t.tree.root)
 		c.Shared = isShared || isJob
 		if c.ID = s.undoThatDid(c.entries); c.ID != "" {
-			isKept = true
+			isKept, isUndo = true, true
 		} else {
-			c.ID = newID()
+			c.ID, c.entries = newID(), withCompanions(c.entries, t.tree.state)
 			isKept = t.options.Limit > 0 && t.store.write(c) == nil
 		}
 	}
@@ -151,9 +151,10 @@ func (s *Span) record(next *Span, publish func(*outcome.Changes)) {
 	tell := func(promised map[*State]heldFile) {
 		r := report(c, func(e Entry) bool {
 			_, isPromised := promised[e.before]
-			return isKept && (!e.losesContent() || isPromised || t.store.has(e.before.sum))
+			return isKept && (!e.needsCopy() || isPromised || t.store.has(e.before.sum))
 		})
 		r.Summary.Unwatched, r.Summary.Job, r.Summary.Shared, r.Summary.NoCopies = unwatched, isJob, isShared, t.options.Limit == 0
+		r.Summary.CanUndo = r.Summary.CanUndo && !isUndo // It has said so itself.
 		publish(r)
 	}
 	tell(nil)

@@ -47,3 +47,14 @@ func diskSpace(dir string) (free, total int64) {
 func isDiskFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 func makePrivate(dir string) error { return os.MkdirAll(dir, 0o700) }
+
+// isLocked reports whether another process has a lock on a part of the file, as a database does while it is in use.
+func isLocked(dir *os.Root, name string) bool {
+	if info, err := dir.Lstat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	f, _ := dir.OpenFile(name, os.O_RDONLY|noWaiting, 0)
+	defer f.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(f.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
+}

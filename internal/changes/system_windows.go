@@ -57,3 +57,14 @@ func makePrivate(dir string) error {
 }
 
 const onlyPath = 0
+
+// isLocked reports whether a program has the file open in a way that keeps others from replacing it.
+func isLocked(dir *os.Root, name string) bool {
+	const anySharing = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
+	path, _ := windows.UTF16PtrFromString(filepath.Join(dir.Name(), name))
+	handle, err := windows.CreateFile(path, windows.DELETE, anySharing, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_OPEN_REPARSE_POINT, 0)
+	if err == nil {
+		_ = windows.CloseHandle(handle)
+	}
+	return errors.Is(err, windows.ERROR_SHARING_VIOLATION)
+}

@@ -233,11 +233,11 @@ func TestAStoreThatIsClearedIsFilledAgain(t *testing.T) {
 
 func TestNamesAreGroupedByFolder(t *testing.T) {
 	for names, want := range map[string]string{
-		"a b/ c/d":                    "[{a 0} {b/ 0} {c/d 0}]",
-		"a b c d e":                   "[{a 0} {b 0} {c 0} { 2}]",
-		"s/a s/b s/c s/d s/e":         "[{s/ 5}]",
-		"s/a/1 s/a/2 s/b/1 s/b/2 s/c": "[{s/a/ 2} {s/b/ 2} {s/c 0}]",
-		"a b c s/1 s/2 t/1 z/":        "[{s/ 2} {z/ 0} {a 0} { 3}]",
+		"a b/ c/d":                          "[{a 0} {b/ 0} {c/d 0}]",
+		"a b c d e f":                       "[{a 0} {b 0} {c 0} {d 0} { 2}]",
+		"s/a s/b s/c s/d s/e s/f":           "[{s/ 6}]",
+		"s/a/1 s/a/2 s/b/1 s/b/2 s/b/3 s/c": "[{s/b/ 3} {s/a/ 2} {s/c 0}]",
+		"a/ b c s/1 s/2 t/1 z/.git/":        "[{z/.git/ 0} {s/ 2} {b 0} {c 0} { 2}]",
 	} {
 		if got := fmt.Sprint(group(strings.Fields(names))); got != want {
 			t.Errorf("%s: got %s, want %s", names, got, want)
@@ -257,6 +257,19 @@ func TestFoldersThatCannotBeWrittenOrRead(t *testing.T) {
 		w.undo(Request{})
 		w.expectPicture(before, "after the undo of chmod")
 	})
+}
+
+func TestADatabaseIsNotGivenTheLogOfAnother(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo one > db")
+	before := w.start().picture()
+	id := *w.run("echo two > db").ID
+	w.sh("echo log > db-wal")
+	after := w.picture()
+	w.undo(Request{ID: id})
+	w.expectPicture(after, "after an undo that cannot be whole")
+	w.undo(Request{ID: id, Force: true, Paths: []string{"db"}})
+	w.expectPicture(before, "after the forced undo")
 }
 
 func TestADiffNamesWhatItCannotShow(t *testing.T) {

@@ -38,6 +38,7 @@ type Undone struct {
 	Left     []string // a line for each path that it left, with the reason
 	Rebuilt  []string // the deleted folders that a tool must rebuild
 	CanForce bool     // some were left only because they have changed since
+	Later    []Header // the changes that did that, the newest first
 }
 
 // Undo takes back a change in the workspace at root. It writes down what it will do, saves all that it will
@@ -48,7 +49,10 @@ func Undo(store Store, root string, r Request) (Undone, error) {
 		return Undone{}, err
 	}
 	defer unlock()
-	u := &undo{store: store, cursor: cursor{root: root}, isLeft: map[string]bool{}, names: map[string][]string{}}
+	u := &undo{
+		store: store, cursor: cursor{root: root}, names: map[string][]string{},
+		isLeft: map[string]bool{}, holdsLeft: map[string]bool{}, changedSince: map[string]bool{},
+	}
 	defer u.cursor.close()
 	cutShort, err := u.choose(&r)
 	if err != nil {
@@ -61,12 +65,17 @@ func Undo(store Store, root string, r Request) (Undone, error) {
 	} else {
 		own, err = u.planAnew(r, cutShort)
 	}
-	if err != nil || own == nil {
+	if err != nil {
 		return u.Undone, err
 	}
-	own.Time, own.Session = time.Now(), r.Session
-	if err := u.carryOut(own); err != nil {
-		return u.Undone, fmt.Errorf("the undo was cut short: %w. No file is damaged. Once that is mended, run it again to finish", reason(err))
+	if own != nil {
+		own.Time, own.Session = time.Now(), r.Session
+		if err := u.carryOut(own); err != nil {
+			return u.Undone, fmt.Errorf("the undo was cut short: %w. No file is damaged. Once that is mended, run it again to finish", reason(err))
+		}
+	}
+	if u.CanForce {
+		u.findLater()
 	}
 	return u.Undone, nil
 }
@@ -76,10 +85,11 @@ type undo struct {
 	Undone
 	store     Store
 	cursor    cursor
-	isResumed bool    // it follows a kill, which may have left folders half made
-	steps     []Entry // from what is there now to what is wanted, in order
-	isLeft    map[string]bool
+	isResumed bool                // it follows a kill, which may have left folders half made
+	steps     []Entry             // from what is there now to what is wanted, in order
 	names     map[string][]string // what the folders held when they were first listed
+
+	isLeft, holdsLeft, changedSince map[string]bool
 }
 
 // choose returns the undo that was cut short, if r concerns one. Otherwise r has an ID afterwards.
@@ -115,13 +125,17 @@ func (u *undo) planRest(own *Change) error {
 	for _, e := range own.entries {
 		backwards = append(backwards, Entry{e.Path, e.after, e.before})
 	}
-	return u.plan(backwards, false)
+	return errors.Join(u.checkLocks(backwards), u.plan(backwards, false))
 }
 
 // planAnew returns the record of the undo, or nil if there is nothing to do. It takes the place of cutShort, which may be nil.
 func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 	c, err := u.store.Load(r.ID)
 	if err != nil {
+		return nil, err
+	}
+	entries := u.withNewSideFiles(u.spareGit(pick(c.entries, r.Paths), r.Force))
+	if err := u.checkLocks(entries); err != nil {
 		return nil, err
 	}
 	if u.Change = c.Header; cutShort != nil {
@@ -131,19 +145,24 @@ func (u *undo) planAnew(r Request, cutShort *Change) (*Change, error) {
 			return nil, err
 		}
 	}
-	if err := u.plan(u.spareGit(pick(c.entries, r.Paths), r.Force), r.Force); err != nil || len(u.steps) == 0 {
+	err = u.plan(entries, r.Force)
+	if u.keepSetsWhole(r.Force); err != nil || len(u.steps) == 0 {
 		return nil, err
 	}
 	u.addMissingFolders()
+	wanted := func(path string) *State {
+		e, _ := find(entries, path)
+		return e.before
+	}
 	h := Header{ID: newID(), Command: r.command(r.ID), Undoes: r.ID, Unfinished: true, Left: u.Left}
-	return &Change{Header: h, entries: slices.Clone(u.steps)}, nil
+	return &Change{Header: h, entries: withCompanions(slices.Clone(u.steps), wanted)}, nil
 }
 
-// pick returns the entries at or below paths, and the deleted folders that lead to them.
+// pick returns the entries at or below paths, the rest of their databases, and the deleted folders that lead to them.
 func pick(entries []Entry, paths []string) []Entry {
 	return slices.DeleteFunc(entries, func(e Entry) bool {
 		return len(paths) > 0 && !slices.ContainsFunc(paths, func(path string) bool {
-			return isUnder(e.Path, path) || isUnder(path, e.Path) && e.before.is(folder) && !e.after.is(folder)
+			return isUnder(e.Path, path) || database(e.Path) == database(path) || isUnder(path, e.Path) && e.before.is(folder) && !e.after.is(folder)
 		})
 	})
 }
@@ -283,11 +302,12 @@ func (u *undo) inspect(path string) (s *State, err error) {
 
 // leave names a path that stays as it is. A folder that stays for what is in it needs no line of its own.
 func (u *undo) leave(path string, why error) {
-	if !u.isLeft[path+"/"] || !errors.Is(why, errNotEmpty) {
+	if !u.holdsLeft[path] || !errors.Is(why, errNotEmpty) {
 		u.Left = append(u.Left, Show(path)+": "+reason(why).Error())
 	}
-	u.isLeft[path], u.isLeft[parent(path)+"/"] = true, true
-	u.CanForce = u.CanForce || errors.Is(why, errMoved)
+	if u.isLeft[path], u.holdsLeft[parent(path)] = true, true; errors.Is(why, errMoved) {
+		u.changedSince[path], u.CanForce = true, true
+	}
 }
 
 // reason strips the name of the system call and its paths.

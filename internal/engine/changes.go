@@ -40,9 +40,10 @@ type workspace struct {
 
 type trackedSession struct {
 	*workspace
-	name     string // tells it from the sessions of other helpers too
-	uses     int    // its runs, and itself while it is open
-	knowsOff atomic.Bool
+	name string // tells it from the sessions of other helpers too
+	uses int    // its runs, and itself while it is open
+
+	knowsOff, knowsUndo atomic.Bool
 }
 
 func newTracking(s *policy.Settings) *tracking {
@@ -190,7 +191,19 @@ func (s *trackedSession) news(c *outcome.Changes) *outcome.Changes {
 	if c.Unknown != 0 && c.Unknown == s.Off() && s.knowsOff.Swap(true) {
 		return nil
 	}
+	c.Summary.IsFirst = c.Summary.CanUndo && !s.knowsUndo.Swap(true)
 	return c
+}
+
+// untold leaves out the changes that an earlier text has described, as the news of a job may have.
+func untold(outcomes ...outcome.Outcome) []outcome.Outcome {
+	outcomes = slices.Clone(outcomes)
+	for i, o := range outcomes {
+		if o.Changes != nil && o.Changes.Told.Swap(true) {
+			outcomes[i].Changes = nil
+		}
+	}
+	return outcomes
 }
 
 // defaultPath is for a command that has no PATH, whose shell would have had one of its own.

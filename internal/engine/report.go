@@ -31,7 +31,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, w waited, first bool) Reply
 	if notes = append(notes, w.notes...); w.event == run.Late && w.limit > 0 && o.Cause == outcome.Running {
 		notes = append(notes, explain.WaitOver(w.limit, o.Diagnosis.Verdict))
 	}
-	notes = explain.WithChanges(o, notes)
+	notes = explain.WithChanges(untold(o)[0], notes)
 	var failure Failure
 	switch {
 	case o.Bug != nil:
@@ -99,5 +99,5 @@ func (c *call) keepLateState(jobs ...outcome.Outcome) (notes []string) {
 // jobNews tells of the jobs that have ended since the session's last reply.
 func (c *call) jobNews() []string {
 	ended, forgotten := c.session.Jobs.News()
-	return slices.Concat(explain.JobNews(ended, forgotten), explain.JobChanges(ended), c.keepLateState(ended...))
+	return slices.Concat(explain.JobNews(ended, forgotten), explain.JobChanges(untold(ended...)), c.keepLateState(ended...))
 }

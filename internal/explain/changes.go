@@ -18,7 +18,7 @@ func WithChanges(o outcome.Outcome, notes []string) []string {
 		return notes
 	case c.Unknown != 0:
 		note = untracked[c.Unknown]
-	case c.Count > 0 || len(c.Summary.Lost) > 0:
+	case isNews(c):
 		note = changed(o)
 	// A job does not get what changed while a call ran, and a child that goes on may still be at work.
 	case !isSilent && !o.Stopped() || o.NotReached || c.Summary.Job && c.Summary.Shared || !o.Stopped() && len(o.Processes) > 0:
@@ -37,11 +37,18 @@ func WithChanges(o outcome.Outcome, notes []string) []string {
 // JobChanges tells what the jobs that have ended did to the workspace.
 func JobChanges(ended []outcome.Outcome) (notes []string) {
 	for _, o := range ended {
-		if c := o.Changes.IfKnown(); c != nil && c.Count > 0 {
+		if c := o.Changes.IfKnown(); c != nil && isNews(c) {
 			notes = append(notes, changed(o))
 		}
 	}
 	return notes
+}
+
+func offersUndo(s outcome.Summary) bool { return s.CanUndo && (s.Drastic || s.IsFirst) }
+
+// isNews is false for most of what happens inside .git.
+func isNews(c *outcome.Changes) bool {
+	return c.Count > 0 || len(c.Summary.Lost) > 0 || offersUndo(c.Summary)
 }
 
 const notTracked = "Changes to files are not tracked and cannot be undone here, because the workspace "
@@ -64,6 +71,9 @@ func changed(o outcome.Outcome) string {
 			deeds = append(deeds, []string{"deleted ", "modified ", "created "}[i]+inGroups(groups))
 		}
 	}
+	if len(s.Rebuilt) > 0 {
+		deeds = append(deeds, "deleted "+inGroups(s.Rebuilt)+", which a tool can rebuild and undo cannot")
+	}
 	if len(deeds) == 0 {
 		deeds = []string{"changed files inside .git"}
 	}
@@ -84,10 +94,7 @@ func changed(o outcome.Outcome) string {
 	if len(s.Lost) > 0 {
 		note += " Not saved, so undo cannot bring back: " + inGroups(s.Lost) + "."
 	}
-	if len(s.Rebuilt) > 0 {
-		note += " Not saved, since a tool can rebuild it: " + inGroups(s.Rebuilt) + "."
-	}
-	if s.Drastic {
+	if offersUndo(s) {
 		note += " To undo: shellhelper undo " + *o.Changes.ID
 	}
 	return note
@@ -118,7 +125,7 @@ func notCounting(unwatched []string) string {
 		named[i] = path(named[i])
 	}
 	if len(unwatched) > len(named) {
-		return ", not counting " + strings.Join(named, ", ") + " and the like"
+		named = []string{strings.Join(named, ", "), "the like"}
 	}
-	return ", not counting " + strings.Join(named, " and ")
+	return ", not counting " + strings.Join(named, " and ") + ", which undo does not cover"
 }

@@ -41,14 +41,16 @@ func effects(l Levers) []message {
 		reply("only git's files changed", silent(&outcome.Changes{ID: new("a1b2c3")})),
 		reply("git's files changed, and were not saved", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{Lost: groups{{Path: ".git/"}}}})),
 		reply("one file", loud(some(summary{Modified: one}))),
-		reply("many files", silent(some(summary{Created: one, Deleted: many, Drastic: true}))),
-		reply("not all were saved", loud(some(summary{Deleted: many, Lost: one, Rebuilt: groups{{Path: ".venv/"}}, Drastic: true}))),
+		reply("the first change of a session", loud(some(summary{Modified: one, CanUndo: true, IsFirst: true}))),
+		reply("a branch was deleted", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{CanUndo: true, Drastic: true}})),
+		reply("many files", silent(some(summary{Created: one, Deleted: many, Drastic: true, CanUndo: true}))),
+		reply("not all were saved", loud(some(summary{Deleted: many, Lost: one, Rebuilt: groups{{Path: ".venv/"}}, Drastic: true, CanUndo: true}))),
 		reply("with max_undo = 0", loud(some(summary{Deleted: one, Lost: one, NoCopies: true}))),
 		reply("beside another command", loud(some(summary{Created: one, Shared: true}))),
 		reply("stopped after a change", stopped(some(summary{Created: one}))),
 		reply("stopped before any change", stopped(none())),
 		{"a job has ended", Notes(JobChanges([]outcome.Outcome{
-			{Job: "job-1", Changes: none()}, {Job: "job-2", Changes: some(summary{Deleted: one, Job: true, Drastic: true})},
+			{Job: "job-1", Changes: none()}, {Job: "job-2", Changes: some(summary{Deleted: one, Job: true, Drastic: true, CanUndo: true})},
 		}))},
 	}
 	for why := outcome.InHome; why <= outcome.StillLooking; why++ {

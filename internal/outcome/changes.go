@@ -1,5 +1,7 @@
 package outcome
 
+import "sync/atomic"
+
 // Changes are what a command did to the files of its workspace. Paths start there, and have slashes.
 type Changes struct {
 	ID       *string  `json:"id"` // nil if nothing changed
@@ -9,8 +11,9 @@ type Changes struct {
 	Unsaved  []string `json:"unsaved"`
 	Count    int      `json:"count"`
 
-	Unknown Untracked `json:"-"` // if it is set, no other field is
-	Summary Summary   `json:"-"`
+	Unknown Untracked   `json:"-"` // if it is set, no other field is
+	Summary Summary     `json:"-"`
+	Told    atomic.Bool `json:"-"` // a text has described them
 }
 
 // IfKnown returns nil where c, which may be nil, says nothing of the files.
@@ -40,9 +43,11 @@ const MaxTracked = 250_000
 
 // A Summary is what a text needs of Changes, whose lists may be cut.
 type Summary struct {
-	Created, Modified, Deleted []Group
+	Created, Modified, Deleted []Group  // without Rebuilt
 	Lost                       []Group  // what undo cannot bring back, without Rebuilt
 	Rebuilt                    []Group  // the deleted folders that a tool rebuilds
+	CanUndo                    bool     // undo can take back some of it, and the command was no undo
+	IsFirst                    bool     // its session has not been told of undo yet
 	Drastic                    bool     // something that undo can bring back was deleted, emptied or overwritten in bulk
 	Unwatched                  []string // the paths in which a change would not be seen
 	Shared                     bool     // another command ran at the same time
