@@ -224,7 +224,7 @@ def test_a_call_on_the_helpers_own_thread_is_refused_and_does_not_hang():
     logger = logging.getLogger("shellhelper")
     logger.addFilter(on_log)
     try:
-        with Shell(audit_log="/dev/full") as sh:
+        with Shell(audit_log="/dev/full", audit_failure="continue") as sh:
             assert sh.run("echo hi").stdout == "hi\n"
             assert "own thread" in replies.get(timeout=60).text
     finally:
