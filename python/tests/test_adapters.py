@@ -425,7 +425,9 @@ def test_inspects_bash_session_runs_in_each_samples_own_folder(monkeypatch, tmp_
         async def solve(state, _):
             async with turn:  # On one machine, Inspect's first two samples would unpack its tools over each other.
                 await inspect_ai.tool.bash_session()(action="type_submit", input=f"touch made-by-{state.sample_id}")
-            seen.append((state.sample_id, (await inspect_ai.util.sandbox().exec(["sh", "-c", "ls made-*"])).stdout))
+            # The tool may return before its shell has run the line.
+            wait = "for i in $(seq 300); do ls made-* && break; sleep 0.1; done"
+            seen.append((state.sample_id, (await inspect_ai.util.sandbox().exec(["sh", "-c", wait])).stdout))
             if len(seen) == 2:
                 both_started.set()
             await asyncio.wait_for(both_started.wait(), 150)  # The first sample's server must still be there.
