@@ -33,6 +33,7 @@ type Writer struct {
 
 	line               partLine // the line that has not ended yet
 	kinds              map[uint64]*kind
+	numbers            [maxNumbers]uint64 // room for those of one line
 	run                run
 	contextEnd         int64 // the last line that is not folded, since it follows a new error
 	tail               []outcome.Line

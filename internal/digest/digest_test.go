@@ -1,6 +1,7 @@
 package digest
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"reflect"
@@ -123,6 +124,37 @@ func TestErrorsThatComeSeldomAreNotFolded(t *testing.T) {
 	}
 }
 
+func TestANumberThatSeldomDiffersIsNotFolded(t *testing.T) {
+	// requests has a clock and counters, which make no kind.
+	requests := func(status func(i int) int) string {
+		var log strings.Builder
+		for i := range 3000 {
+			fmt.Fprintf(&log, "10:%02d:%02d GET /p/%d %d in %d ms\n", i/600, i/10%60, i, status(i), 1+i%90)
+		}
+		return outline(Of(log.String()))
+	}
+	got := requests(func(i int) int {
+		if i%50 == 49 {
+			return 404
+		}
+		return cmp.Or(map[int]int{1520: 503}[i], 200)
+	})
+	if !strings.Contains(got, "/p/1520 503") || !strings.Contains(got, "/p/49 404") || strings.Count(got, " like ") > 5 {
+		t.Errorf("got\n%s", got)
+	}
+	if got := requests(func(int) int { return 200 }); strings.Count(got, " like ") != 1 {
+		t.Errorf("with one status, it gives\n%s", got)
+	}
+	if got := requests(func(i int) int { return max(2000, i) }); strings.Count(got, "\n") > 30 {
+		t.Errorf("a number that starts to count gives\n%s", got)
+	}
+}
+
+func shapeOfText(line string) uint64 {
+	shape, _ := shapeOf(visible([]byte(line)), nil)
+	return shape
+}
+
 func TestLinesAreAlikeIfOnlyNamesAndNumbersDiffer(t *testing.T) {
 	for lines, want := range map[[2]string]bool{
 		{"see a.- b", "see c.- b"}:                true,
@@ -148,7 +180,7 @@ func TestLinesAreAlikeIfOnlyNamesAndNumbersDiffer(t *testing.T) {
 		{"src/explain/output.go", "src/explain/choose.go"}: false,
 		{"состояние: готово", "состояние: ошибка"}:         false,
 	} {
-		if got := shapeOf([]byte(lines[0])) == shapeOf([]byte(lines[1])); got != want {
+		if got := shapeOfText(lines[0]) == shapeOfText(lines[1]); got != want {
 			t.Errorf("%q gives %v", lines, got)
 		}
 	}
@@ -215,7 +247,7 @@ func FuzzDigest(f *testing.F) {
 		next, seen := int64(1), map[uint64]bool{}
 		for _, line := range Of(output).Lines {
 			for _, source := range lines[next-1 : line.Last] {
-				shape := shapeOf(visible([]byte(source)))
+				shape := shapeOfText(source)
 				if line.Number != next || line.Alike == 0 && line.Text != source || line.Alike > 0 && !seen[shape] {
 					t.Fatalf("%+v stands for line %d, %q", line, next, source)
 				}

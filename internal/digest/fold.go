@@ -19,14 +19,35 @@ const (
 	maxFolded = 1000
 	// Past maxKinds, all kinds are forgotten.
 	maxKinds = 1024
-	blank    = math.MaxInt64
+	// A number is steady if it differs in at most one line in this many. Only the first maxNumbers of a line are watched.
+	steady, maxNumbers = 20, 16
+	blank              = math.MaxInt64
 )
 
 // A kind stands for all lines that differ only in names and numbers.
 type kind struct {
-	rank  rank
-	first int64 // the number of its first line; a blank line counts as the latest
-	count int64
+	rank     rank
+	first    int64 // the number of its first line; a blank line counts as the latest
+	count    int64
+	numbers  []number // of its first line
+	variants int      // how many kinds differ from it only in a steady number
+}
+
+type number struct {
+	hash    uint64
+	differs int64 // in how many lines
+}
+
+// oddNumbers hashes those of a line's numbers that take the place of a steady one. It returns 0 if there are none.
+func (k *kind) oddNumbers(numbers []uint64) (odd uint64) {
+	for i, hash := range numbers[:min(len(numbers), len(k.numbers))] {
+		if usual := &k.numbers[i]; hash != usual.hash {
+			if usual.differs++; usual.differs*steady <= k.count {
+				odd = (odd ^ hash) * prime
+			}
+		}
+	}
+	return odd
 }
 
 // A run is the latest lines, for as long as each is of a kind that is well known.
@@ -67,15 +88,34 @@ func (w *Writer) addLine(text []byte, size int64) {
 	}
 }
 
+// kindOf gives a kind of its own to a line with an odd number, such as a status of 503 among those of 200.
 func (w *Writer) kindOf(line []byte) *kind {
 	w.work += workPerLine + workPerByte*len(line)
-	shape := shapeOf(line)
+	shape, numbers := shapeOf(line, w.numbers[:0])
+	k := w.kindWith(shape, line, numbers)
+	odd := k.oddNumbers(numbers)
+	if odd == 0 {
+		return k
+	}
+	if w.kinds[shape^odd] == nil {
+		if k.variants == maxAlike {
+			return k
+		}
+		k.variants++
+	}
+	return w.kindWith(shape^odd, line, nil)
+}
+
+func (w *Writer) kindWith(shape uint64, line []byte, numbers []uint64) *kind {
 	k := w.kinds[shape]
 	if k == nil {
 		if len(w.kinds) == maxKinds {
 			clear(w.kinds)
 		}
-		k = &kind{first: w.digest.Count}
+		k = &kind{first: w.digest.Count, numbers: make([]number, len(numbers))}
+		for i, hash := range numbers {
+			k.numbers[i].hash = hash
+		}
 		if len(bytes.TrimSpace(line)) == 0 {
 			k.first = blank
 		}

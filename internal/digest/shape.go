@@ -22,9 +22,11 @@ var classes = func() (table [256]uint8) {
 	return table
 }()
 
+const prime = 0x100000001b3 // The hashes are FNV-1a.
+
 // shapeOf hashes a visible line without its names and numbers, and without the length of its padding.
-func shapeOf(line []byte) uint64 {
-	const prime = 0x100000001b3 // This is FNV-1a.
+// It appends a hash of each whole number to numbers, but for the minutes and seconds of a time.
+func shapeOf(line []byte, numbers []uint64) (uint64, []uint64) {
 	// In a bare list or in JSON, the names are all that a line says.
 	keepNames := bytes.IndexByte(line, ' ') < 0 || line[0] == '{'
 	hash := uint64(prime)
@@ -44,6 +46,9 @@ func shapeOf(line []byte) uint64 {
 			}
 			word, seen = (word^uint64(line[i]))*prime, seen|class
 		}
+		if seen == digit && len(numbers) < maxNumbers && (start < 2 || line[start-1] != ':' || classes[line[start-2]] != digit) {
+			numbers = append(numbers, word)
+		}
 		// A zero stays, since "0 failed" is no failure.
 		zero := line[start] == '0' && i == start+1 && (start == 0 || line[start-1] == ' ') && i < len(line) && (line[i] == ' ' || line[i] == ',')
 		if !zero && (seen&digit != 0 || !keepNames && isName(line, start, i, seen)) {
@@ -51,7 +56,7 @@ func shapeOf(line []byte) uint64 {
 		}
 		hash = (word ^ ' ') * prime
 	}
-	return hash
+	return hash, numbers
 }
 
 // isName tells whether a token with no digit is a name: a path, a word in quotes, or the likes of load_user and loadUser.
