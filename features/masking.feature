@@ -28,6 +28,34 @@ Feature: Masking the variables that the operator lists, and the record
     And the text does not say `2345`
     And the check `grep -q redacted {{stdout_file}} && ! grep made {{stdout_file}}` passes
 
+  Scenario Outline: Saved output with masks is read, and not copied: <command>
+    Given the operator has run `echo DB_KEY=made-up-2 >.env`
+    When the model runs `<command>; seq 20000`
+    Then the text says `The saved file has masks in place of secrets, so never copy from it`
+    And the `p '(.*)'\]` in the text is remembered as "file"
+    When the model runs `head -n 1 '{{file}}' >.env`
+    Then the call is refused
+    And the check `grep -q made-up-2 .env` passes
+    When the model runs `head -n 1 '{{file}}' 2>&1`
+    Then the text says `[redacted `
+
+    Examples:
+      | command                |
+      | cat .env               |
+      | . ./.env; echo $DB_KEY |
+
+  Scenario: Saved output with no mask may be copied
+    When the model runs `seq 20000`
+    Then the text does not say `never copy`
+    When the model runs `cp '{{stdout_file}}' copy`
+    Then the check `seq 20000 | cmp - copy` passes
+
+  Scenario: A value that was masked by its name stays masked without it
+    Given the operator has run `echo 'password: madeUp4x7q9' >app.yml`
+    When the model runs `cat app.yml`
+    And the model runs `cut -d ' ' -f 2 app.yml`
+    Then the result has `{"stdout": "[redacted secret]\n"}`
+
   Scenario: Output that ends within a value ends in its mask
     When the model runs `printf %.11s $DEMO_TOKEN`
     Then the result has `{"stdout": "[redacted $DEMO_TOKEN]"}`

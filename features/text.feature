@@ -48,15 +48,21 @@ Feature: Text that is worth its tokens
     When the model runs `seq 9000000; echo 'error: no route'; seq 2500; exit 1`
     Then the text says `only the end was searched for errors…Only those up to 8527496 were saved…9000001: error: no route`
 
-  Scenario: A long file is cut between lines, and the command in the note prints just what is missing
+  Scenario: A long file is cut between lines, and the command in the note prints what comes next, as far as that fits
     Given the operator has run `seq 9000 | tr 0-9 a-j | sed 's/.*/try: &\nexcept KeyError:/' >app.py`
     When the model runs `cat app.py`
-    Then the text says `try: b…of the 18000 in stdout are left out here. About…try: jaaa`
+    Then the text says `try: b…of the 18000 in stdout are left out here. To print the first…try: jaaa`
     And the text has at most 12000 characters
     And the `(?s)^(.*)\n\[Lines` in the text is remembered as "start"
-    And the `To print them: (.*)\]` in the text is remembered as "command"
-    And the `(?s)\]\n(.*)\n$` in the text is remembered as "end"
-    And the check `(echo '{{start}}'; {{command}}; echo '{{end}}') | cmp - app.py` passes
+    And the `fit in one call: (.*)\]` in the text is remembered as "next"
+    And the check `(echo '{{start}}'; {{next}}) >got && head -n $(wc -l <got) app.py | cmp - got` passes
+    When the model runs `{{next}}`
+    Then the result has `{"stdout": "…except KeyError:…", "truncated": false}`
+    And the text does not say `left out`
+
+  Scenario: A status that seldom differs is not folded
+    When the model runs `seq -f 'GET /p/%g 200 done' 3000 | sed '1500s/200/503/'`
+    Then the text says `more like "GET /p/4 200 done"…1500: GET /p/1500 503 done`
 
   Scenario: The command is right for a job's later read, and for a folder with an odd name
     Given the helper is started as `export TMPDIR="$TMPDIR/it's a \$dir"; mkdir "$TMPDIR"; exec shellhelper serve`
@@ -64,8 +70,8 @@ Feature: Text that is worth its tokens
     And the gate is opened
     And the model waits for the job
     Then the text says `Lines 4-19994 are left out`
-    And the `To print them: (.*)\]` in the text is remembered as "command"
-    And the check `{{command}} >got; seq 4 19994 | cmp - got` passes
+    And the `fit in one call: (.*)\]` in the text is remembered as "command"
+    And the check `{{command}} >got; seq 4 4817 | cmp - got` passes
 
   Scenario: Only the lines that are whole in the saved file are offered
     Given the settings `--max-spill 100`

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -64,17 +65,22 @@ func (c *call) learnSecrets(r *run.Run) {
 	}
 }
 
-// refuseMasks returns a reply if a model has sent back a mask that it was given, in the argument of that name.
+// refuseMasks returns a reply if a model has sent back a mask that it was given, in the argument of that name,
+// or would copy from saved output that holds masks.
 func (c *call) refuseMasks(argument, text string) *Reply {
 	if c.Controls.ForProgram {
 		return nil
 	}
 	// A model may escape the dollar sign, or the brackets in a pattern.
-	mask := c.session.Masks.Given(strings.ReplaceAll(text, `\`, ""))
-	if mask == "" {
+	var why string
+	if mask := c.session.Masks.Given(strings.ReplaceAll(text, `\`, "")); mask != "" {
+		why = explain.HoldsMask(argument, mask, secret.NamesVariable(mask))
+	} else if file := c.session.Masks.CopiedFile(text); file != "" {
+		why = explain.CopiesMasks(argument, file)
+	} else {
 		return nil
 	}
-	return new(c.refuse(&validate.Refusal{Argument: argument, Message: explain.HoldsMask(argument, mask)}))
+	return new(c.refuse(&validate.Refusal{Argument: argument, Message: why}))
 }
 
 // addText writes a result's text and notes, masked. The first with a mask says what one is.
@@ -87,6 +93,15 @@ func (c *call) addText(r *Result, o outcome.Outcome, notes []string) {
 		r.CallNotes = append(r.CallNotes, c.secrets.Mask(note))
 	}
 	write()
+	streams := []outcome.Stream{o.Stdout, o.Stderr}
+	if o.Display != nil {
+		streams = append(streams, o.Display.Stream)
+	}
+	for _, s := range streams {
+		if file := cmp.Or(s.File, s.Copy); s.Masked && file != "" {
+			c.session.Masks.GiveFile(file)
+		}
+	}
 	shown := []string{r.Text}
 	if !c.Controls.ForProgram {
 		shown = append(shown, r.Stdout, r.Stderr)

@@ -69,7 +69,7 @@ func (v *view) show(room int, fold bool) {
 		}
 	}
 	if v.digest != nil {
-		v.room = max(0, min(room-remarksRoom-2*len(v.command(v.digest.Count, v.digest.Count+1)), v.digest.Limit))
+		v.room = max(0, min(room-remarksRoom-2*len(v.warning()+v.command(v.digest.Count, v.digest.Count+1)), v.digest.Limit))
 		v.showLines(v.choose())
 	}
 	if v.notUTF8 {
@@ -128,7 +128,7 @@ func (v *view) showBinary(sample string) {
 		tail = tail[1:]
 	}
 	if file := cmp.Or(s.File, s.Copy); file != "" && s.FileBytes == s.Bytes {
-		advice = "They are in " + file + ". " + advice
+		advice = "They are in " + file + ". " + v.warning() + advice
 	}
 	v.print(strings.Join(head, ""))
 	v.remark(fmt.Sprintf("%s is binary, so its %d bytes are not shown in full. %s", v.name, s.Bytes, advice))
@@ -196,10 +196,6 @@ func (v *view) cutNote(from, to int64, excerpts bool) string {
 	if d.Unsearched > 0 {
 		note += fmt.Sprintf(". From line %d on, only the end was searched for errors", d.Unsearched)
 	}
-	// A model that reads a file should not ask for so much that it is cut again.
-	if fit := int64(float64(d.Limit) * 0.8 * float64(d.Count) / float64(v.stream.Bytes)); d.Limit != noLimit && 1 < fit && fit < to-from {
-		note += fmt.Sprintf(". About %d lines fit in one call", fit)
-	}
 	return note + ". " + v.howToPrint(from, to, "")
 }
 
@@ -225,12 +221,29 @@ func (v *view) howToPrint(from, to int64, filter string) string {
 	case file == "":
 		return "To see them, redirect the output to a file or filter it."
 	case s.FileBytes == s.Bytes || to <= saved:
-		return "To print them: " + v.command(from, to) + filter
+		return v.offer("them", from, to) + filter
 	case from <= saved:
-		return fmt.Sprintf("Only those up to %d were saved. To print those: %s", saved, v.command(from, saved))
+		return fmt.Sprintf("Only those up to %d were saved. %s", saved, v.offer("those", from, saved))
 	default:
-		return fmt.Sprintf("Only the first %d bytes were saved, in %s. To see more, redirect the output to a file or filter it.", s.FileBytes, file)
+		return fmt.Sprintf("Only the first %d bytes were saved, in %s. %sTo see more, redirect the output to a file or filter it.", s.FileBytes, file, v.warning())
 	}
+}
+
+// offer gives a command for no more lines than are likely to fit, so that its output is not cut again.
+func (v *view) offer(them string, from, to int64) string {
+	d := v.digest
+	if fit := max(1, float64(d.Limit)*0.8*float64(d.Count)/float64(v.stream.Bytes)); fit < float64(to-from) {
+		them, to = fmt.Sprintf("the first %d, about as many as fit in one call", int64(fit)), from+int64(fit)-1
+	}
+	return v.warning() + "To print " + them + ": " + v.command(from, to)
+}
+
+// warning goes with each note that names the saved file.
+func (v *view) warning() string {
+	if v.stream.Masked {
+		return "The saved file has masks in place of secrets, so never copy from it. "
+	}
+	return ""
 }
 
 // command prints lines of the saved file.

@@ -143,7 +143,7 @@ func TestADigestFitsAndListsItsRemarks(t *testing.T) {
 }
 
 func TestEachLineIsShownWholeOrIsInARangeThatANoteGives(t *testing.T) {
-	command, numbered := regexp.MustCompile(`^\[Lines .* sed -n (\d+),(\d+)p `), regexp.MustCompile(`^(\d+): (.*\n)`)
+	command, numbered := regexp.MustCompile(`^\[Lines (\d+)-(\d+) .* sed -n (\d+),(\d+)p `), regexp.MustCompile(`^(\d+): (.*\n)`)
 	number := func(digits string) int { n, _ := strconv.Atoi(digits); return n }
 	for seed := range seeds() {
 		r, output := rand.New(rand.NewPCG(seed, 0)), ""
@@ -159,7 +159,7 @@ func TestEachLineIsShownWholeOrIsInARangeThatANoteGives(t *testing.T) {
 				at, line = number(shown[1]), shown[2]
 			}
 			switch {
-			case left != nil && number(left[1]) == next:
+			case left != nil && number(left[1]) == next && left[3] == left[1] && number(left[4]) <= number(left[2]):
 				next = number(left[2]) + 1
 			case strings.HasPrefix(line, "[The end"):
 			case at > next || line != lines[at-1]:

@@ -9,6 +9,7 @@ type Stream struct {
 	File       string // holds the first FileBytes bytes
 	FileBytes  int64
 	FileLost   bool
+	Masked     bool    // it holds a mask, and so may its file
 	Digest     *Digest // nil unless the stream is too long for the text
 	// Copy takes the place of File for a stream that has no digest, but that the text may have to shorten.
 	Copy string

@@ -48,6 +48,7 @@ type masker struct {
 	lastTime  time.Time
 	timer     *time.Timer // nil unless output waits
 	prompt    []byte
+	masked    bool // the unread output holds a mask
 }
 
 // mask takes output as it was written.
@@ -162,6 +163,7 @@ func maskLate(late secret.Set, kept *outcome.Stream, sp *spill) *spill {
 	filter := secret.NewFilter(late)
 	mask := func(text string) string { return string(filter.Write([]byte(text))) + string(filter.Cut()) }
 	if kept.Head, kept.Tail = mask(kept.Head), mask(kept.Tail); kept.Digest == nil {
+		kept.Masked = kept.Masked || late.HasMask([]byte(kept.Head))
 		return sp
 	}
 	maskLines := func(lines []outcome.Line) {
@@ -184,6 +186,7 @@ func maskLate(late secret.Set, kept *outcome.Stream, sp *spill) *spill {
 	save := func(p []byte) {
 		kept.Digest.Saved += int64(bytes.Count(p[:min(int64(len(p)), masked.room)], []byte("\n")))
 		masked.write(p)
+		kept.Masked = kept.Masked || late.HasMask(p)
 	}
 	for offset, n := int64(0), 1; n > 0; offset += int64(n) {
 		n = sp.readAt(chunk, offset) // This waits for the last write too, so few bytes are ever queued.

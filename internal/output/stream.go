@@ -121,6 +121,7 @@ func (s *Stream) survive() {
 func (s *Stream) keep(data []byte) {
 	if len(data) > 0 {
 		s.buffer.write(data)
+		s.masked = s.masked || s.masking.Secrets.HasMask(data)
 		s.notePrompt(data)
 		s.onData(data)
 	}
@@ -175,6 +176,7 @@ func (s *Stream) Take() outcome.Stream {
 	s.taken += s.buffer.total
 	kept, sp := s.buffer.take()
 	kept.Exact = s.exact.take(s.ended)
+	kept.Masked, s.masked = s.masked, false
 	late := s.late
 	s.late = secret.Set{}
 	s.mu.Unlock()

@@ -28,7 +28,7 @@ func (inspector) inspect(members []Process, _ diagnose.File) (s diagnose.Sample)
 	return s
 }
 
-func commandLine(int, []string, func(string) string) string { return "" }
+func commandLine(int, Mask) string { return "" }
 
 // LockedFiles finds none here.
 func LockedFiles(int) []string { return nil }

@@ -12,7 +12,6 @@ import (
 
 	"shellhelper/internal/diagnose"
 	"shellhelper/internal/script"
-	"shellhelper/internal/secret"
 )
 
 const (
@@ -203,11 +202,11 @@ func nulSeparated(path string) []string {
 }
 
 // commandLine hides secrets before it cuts, so that no half of one shows. It returns "" for a shell of ours.
-func commandLine(pid int, env []string, mask func(string) string) string {
+func commandLine(pid int, mask Mask) string {
 	line := strings.Join(arguments(pid), " ")
 	if script.IsLoader(line) {
 		return ""
 	}
-	line = mask(secret.Hide(line, slices.Concat(nulSeparated(procPath(pid, "environ")), env)))
+	line = mask(line, nulSeparated(procPath(pid, "environ"))...)
 	return line[:min(len(line), maxCommand)]
 }

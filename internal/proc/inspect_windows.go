@@ -48,7 +48,7 @@ func listeners() map[int][]diagnose.File {
 	return found
 }
 
-func commandLine(int, []string, func(string) string) string { return "" }
+func commandLine(int, Mask) string { return "" }
 
 // LockedFiles finds none here.
 func LockedFiles(int) []string { return nil }

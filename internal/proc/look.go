@@ -34,13 +34,12 @@ func Named(procs []Process) []outcome.Process {
 // the kernel, and only one may run at a time.
 type Sampler struct {
 	scope *Scope
-	env   []string
 	inspector
 }
 
-// NewSampler takes our end of the command's input, which may be nil, and the command's variables.
-func NewSampler(scope *Scope, input *os.File, env []string) *Sampler {
-	return &Sampler{scope: scope, env: env, inspector: newInspector(input)}
+// NewSampler takes our end of the command's input, which may be nil.
+func NewSampler(scope *Scope, input *os.File) *Sampler {
+	return &Sampler{scope: scope, inspector: newInspector(input)}
 }
 
 // Sample leaves the times and the output to its caller. It also looks at the outsider that holds awaited,
@@ -54,10 +53,12 @@ func (s *Sampler) Sample(awaited diagnose.File) (sample diagnose.Sample, cost ti
 	return sample, cost
 }
 
-// Describe adds a command line to p, in which the secrets among its variables, and the command's, are hidden.
-// mask hides those that the operator named.
-func (s *Sampler) Describe(p outcome.Process, mask func(string) string) outcome.Process {
-	if line := commandLine(p.PID, s.env, mask); line != "" {
+// A Mask keeps secrets out of a text, those among a process's own variables too.
+type Mask func(text string, variables ...string) string
+
+// Describe adds a masked command line to p.
+func (s *Sampler) Describe(p outcome.Process, mask Mask) outcome.Process {
+	if line := commandLine(p.PID, mask); line != "" {
 		p.Command = line
 	}
 	return p

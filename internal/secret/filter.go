@@ -10,6 +10,8 @@ const (
 	harmless = 3
 	// lookBack is enough of a line to hold a name, its colours and what parts it from its value.
 	lookBack = 512
+	// maxTaught is how many values one stream adds to a ledger, so that a log full of tokens does not push out all others.
+	maxTaught = maxRemembered / 4
 )
 
 // A Filter masks a stream that comes in pieces. It holds back an end that may be part of a secret.
@@ -21,6 +23,7 @@ type Filter struct {
 	inMask   bool   // what has been let out ends in a mask
 	afterCut bool   // text starts where a part of the stream is missing
 	joined   []byte // room for text and a new piece
+	taught   int    // how many values it has added to the ledger
 }
 
 // NewFilter returns a Filter at the start of a stream.
@@ -38,7 +41,7 @@ func (f *Filter) Write(piece []byte) []byte {
 		f.joined = append(append(f.joined[:0], f.text...), piece...)
 		piece = f.joined
 	}
-	s := f.search(piece)
+	s := f.search(piece, false)
 	near := max(0, len(piece)-f.reach())
 	end := min(s.open, near+f.set.unfinished(piece[near:]).from)
 	for _, found := range s.spans {
@@ -62,22 +65,31 @@ func (f *Filter) Pause() []byte {
 	if start := f.set.unfinished(f.text); start.to-start.from > harmless {
 		end = start.from
 	}
-	return f.let(f.text, f.search(f.text), end)
+	return f.let(f.text, f.search(f.text, false), end)
 }
 
 // Cut returns what is held, where the stream ends or a part of it is missing. A value that is cut there is masked on both sides.
 func (f *Filter) Cut() []byte {
-	s := f.search(f.text)
+	s := f.search(f.text, true)
 	if start := f.set.unfinished(f.text); start.to-start.from >= minLength {
 		s.spans = merged(append(s.spans, start))
 	}
 	masked := f.let(f.text, s, len(f.text))
-	*f = Filter{set: f.set, afterCut: true}
+	*f = Filter{set: f.set, afterCut: true, taught: f.taught}
 	return masked
 }
 
-func (f *Filter) search(text []byte) search {
-	s := f.set.search(text)
+// search has the ledger remember the secrets that are new and whole. With last, text does not go on.
+func (f *Filter) search(text []byte, last bool) search {
+	s, before := f.set.search(text), f.taught
+	for _, found := range s.spans {
+		if f.taught < maxTaught && found.from >= f.shown && (last || found.to <= s.open) && f.set.ledger.remember(text[found.from:found.to], found.mask) {
+			f.taught++
+		}
+	}
+	if f.taught > before { // They may stand in this text without their names too.
+		s = f.set.search(text)
+	}
 	if f.afterCut {
 		if rest := f.set.remainder(text); rest.to > harmless {
 			s.spans = merged(append(s.spans, rest))
@@ -88,7 +100,7 @@ func (f *Filter) search(text []byte) search {
 
 // reach is how far back from a text's end a variable's value can start, with colours in it.
 func (f *Filter) reach() (longest int) {
-	for _, v := range f.set.values {
+	for _, v := range f.set.known() {
 		longest = max(longest, len(v.text))
 	}
 	return longest + lookBack

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -67,6 +68,7 @@ func (s *search) findURLPasswords() {
 			return
 		}
 		user := at + next + len("://")
+		s.findWebhook(user)
 		at = skip(s.text, user, inPassword)
 		s.mayGoOn(user, at)
 		end := user + bytes.LastIndexByte(s.text[user:at], '@')
@@ -86,6 +88,20 @@ func (s *search) findURLPasswords() {
 	}
 }
 
+// webhooks start the addresses whose last part is a token.
+var webhooks = []string{"hooks.slack.com/", "discord.com/api/webhooks/"}
+
+func (s *search) findWebhook(host int) {
+	if slices.ContainsFunc(webhooks, func(start string) bool { return bytes.HasPrefix(s.text[host:], []byte(start)) }) {
+		end := skip(s.text, host, inPath)
+		last := host + bytes.LastIndexByte(s.text[host:end], '/') + 1
+		s.mayGoOn(last, end)
+		if token := strings.TrimRight(string(s.text[last:end]), "."); len(token) >= 20 && isRandom(token) {
+			s.add(last, last+len(token), tokenMask)
+		}
+	}
+}
+
 // isPort reports whether what follows a colon is a port, and the next of several hosts.
 func isPort(text string) bool {
 	port, _, found := strings.Cut(text, ",")
@@ -99,44 +115,69 @@ const (
 	keyLine = 20
 	// keyGap is the most that stands between two lines of a key: its headers, or what grep -n puts in front.
 	keyGap = 160
+	// maxLabel is more than stands on either side of "PRIVATE KEY" in a header.
+	maxLabel = 30
+	dashes   = "-----"
 )
 
 // findPrivateKeys masks a key line by line, so that it does not matter what parts the lines or stands before them.
 func (s *search) findPrivateKeys() {
 	for at := 0; ; {
-		next := bytes.Index(s.text[at:], []byte("-----BEGIN "))
+		next := bytes.Index(s.text[at:], []byte("PRIVATE KEY"))
 		if next < 0 {
 			return
 		}
-		header := at + next
-		at = header + len("-----BEGIN ")
-		label, _, closed := bytes.Cut(s.text[at:min(len(s.text), at+40)], []byte("-----"))
-		if closed && bytes.Contains(label, []byte("PRIVATE KEY")) {
-			at = s.findKeyBody(header, at+len(label)+len("-----"))
+		label := at + next
+		near := max(at, label-maxLabel)
+		frame, closing := near+bytes.LastIndex(s.text[near:label], []byte(dashes)), bytes.Index(s.text[label:min(len(s.text), label+maxLabel)], []byte(dashes))
+		switch framed := frame >= near && closing >= 0; {
+		case framed && bytes.HasPrefix(s.text[frame:], []byte(dashes+"BEGIN ")):
+			at = s.findKeyBody(frame, label+closing+len(dashes))
+			continue
+		case framed && bytes.HasPrefix(s.text[frame:], []byte(dashes+"END ")): // The header may not have been printed.
+			s.findKeyBody(frame, at+keyStart(s.text[at:frame]))
 		}
+		at = label + 1
 	}
 }
 
-// findKeyBody returns where the key ends.
-func (s *search) findKeyBody(header, at int) int {
+// keyStart returns where the lines of a key start, in a text that ends at its footer.
+func keyStart(text []byte) int {
+	start := len(text)
+	for end := start; end > 0 && start-end <= keyGap && len(text)-end < maxKey && !bytes.HasSuffix(text[:end], []byte(dashes)); {
+		from := end
+		for from > 0 && inBase64.has(text[from-1]) {
+			from--
+		}
+		if line := string(text[from:end]); len(line) >= keyLine && isRandom(line) && upper.count(line) > 0 {
+			start = from
+		}
+		end = min(from, end-1)
+	}
+	return start
+}
+
+// findKeyBody masks the lines from at on, and returns where the key ends. frame is the place of its header or its footer.
+func (s *search) findKeyBody(frame, at int) int {
+	inDiff := frame > 0 && strings.IndexByte("+- ", s.text[frame-1]) >= 0
 	var short span // the last line is known only by the footer that follows it
 	lines := 0
-	for lastLine := at; at-lastLine <= keyGap && at-header < maxKey; {
+	for lastLine := at; at-lastLine <= keyGap && at-frame < maxKey; {
 		switch end := skip(s.text, at, inBase64); {
 		case at == len(s.text):
-			s.openKey = header
+			s.openKey = max(0, frame-1)
 			if lines > 0 && short.to > 0 {
 				s.mayGoOn(short.from, at)
 			}
 			return at
-		case bytes.HasPrefix(s.text[at:], []byte("-----")):
+		case bytes.HasPrefix(s.text[at:], []byte(dashes)):
 			if lines > 0 && short.to > 0 {
 				s.add(short.from, short.to, keyMask)
 			}
 			return at
 		case s.text[at] == '\\': // The n of \n is no part of the next line.
 			at = min(at+2, len(s.text))
-		case end == at:
+		case end == at, inDiff && s.text[at] == '+' && (at == 0 || s.text[at-1] == '\n'):
 			at++
 		default:
 			s.mayGoOn(at, end)

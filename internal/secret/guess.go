@@ -3,6 +3,7 @@ package secret
 import (
 	"regexp"
 	"strings"
+	"sync"
 )
 
 var (
@@ -21,6 +22,20 @@ func (r *Rules) MayLoad(command string) bool {
 		}
 	}
 	return loads.MatchString(command)
+}
+
+// mayWrite reports whether a command redirects its output to a file, or runs a program that copies.
+func mayWrite(command string) bool {
+	return writes().MatchString(writesNothing().ReplaceAllString(command, " "))
+}
+
+var (
+	writesNothing = lazily(`'[^']*'|"[^"]*"|>\s*(&[\d-]|/dev/(null|stdout|stderr)|\$null)`)
+	writes        = lazily(`(?i)>|(^|[\s;&|(])(cp|mv|tee|dd|install|rsync|sponge|(set|add)-content|out-file|(copy|move)-item|tee-object)\s`)
+)
+
+func lazily(pattern string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
 }
 
 // AsksForSecret reports whether the unfinished last line of a program's output is a prompt for a password or the like.

@@ -1,18 +1,91 @@
 package secret
 
 import (
+	"bytes"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// A Ledger knows which masks a session has been given. Text that only looks like a mask, as in a manual,
-// is not among them. The zero value is empty, and it is safe for concurrent use.
+const (
+	// A Ledger remembers the latest maxRemembered values, of at most maxRememberedSize bytes each.
+	maxRemembered, maxRememberedSize = 256, 512
+	// maxFiles is as many files as saved output takes.
+	maxFiles = 1000
+)
+
+// A Ledger knows which masks a session has been given, and what they hide. Text that only looks like a mask,
+// as in a manual, is not among them. The zero value is empty, and it is safe for concurrent use.
 type Ledger struct {
-	mu    sync.Mutex
-	given map[string]bool // has each mask that was made, and is true once a reply has held it
-	told  map[bool]bool   // by forProgram
+	mu     sync.Mutex
+	given  map[string]bool // has each mask that was made, and is true once a reply has held it
+	told   map[bool]bool   // by forProgram
+	values []value         // It is only appended to, so a copy may be read without the lock.
+	files  []string        // of saved output that holds masks
+}
+
+// remember reports whether it has added a secret that the rules found. A token needs none of this, since it is known by its form.
+func (l *Ledger) remember(text []byte, mask string) bool {
+	if l == nil || len(text) > maxRememberedSize || mask == tokenMask || NamesVariable(mask) {
+		return false
+	}
+	text = colours(text).remove(text)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !isUnmistakable(string(text)) || hasValue(l.values, text) {
+		return false
+	}
+	l.values = append(l.values[max(0, len(l.values)+1-maxRemembered):], value{bytes.Clone(text), mask})
+	return true
+}
+
+func (l *Ledger) remembered() []value {
+	if l == nil {
+		return nil
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.values
+}
+
+// NamesVariable reports whether mask stands for the value of a variable.
+func NamesVariable(mask string) bool { return strings.HasPrefix(mask, variableMask) }
+
+// HasMask reports whether text holds a mask that was made for the set's ledger.
+func (set Set) HasMask(text []byte) bool {
+	l := set.ledger
+	if l == nil || !bytes.Contains(text, []byte(maskStart)) {
+		return false
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for mask := range l.given {
+		if bytes.Contains(text, []byte(mask)) {
+			return true
+		}
+	}
+	return false
+}
+
+// GiveFile records a file of saved output that holds masks.
+func (l *Ledger) GiveFile(path string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.files = append(l.files[max(0, len(l.files)+1-maxFiles):], path)
+}
+
+// CopiedFile returns such a file if command names it, and may write to a file. Otherwise it returns "".
+func (l *Ledger) CopiedFile(command string) string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, path := range l.files {
+		if strings.Contains(command, filepath.Base(path)) && mayWrite(command) {
+			return path
+		}
+	}
+	return ""
 }
 
 func (l *Ledger) note(mask string) {

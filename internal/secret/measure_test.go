@@ -15,7 +15,7 @@ import (
 var sources = flag.String("sources", "", "folders of source code for TestSourceCodeIsLeftAlone, parted as in PATH")
 
 // A leak is made-up output in a tool's form. {kind N} stands for a secret of N random characters, so that
-// this file holds none. What follows a | on the first line is a variable, in which {} is that secret.
+// this file holds none, and {again} for the first of them. What follows a | on the first line is a variable, in which {} is that secret.
 type leak struct{ tool, output string }
 
 var leaks = []leak{
@@ -91,6 +91,26 @@ var leaks = []leak{
 	{"an SSH key", "-----BEGIN OPENSSH {PRIVATE} KEY-----\n{base64 70}\n{base64 70}\n{base64 18}==\n-----END OPENSSH {PRIVATE} KEY-----\n"},
 	{"cat -n of a key", "     1\t-----BEGIN RSA {PRIVATE} KEY-----\n     2\t{base64 64}\n     3\t{base64 12}\n     4\t-----END RSA {PRIVATE} KEY-----\n"},
 	{"a key on one line", "-----BEGIN EC {PRIVATE} KEY----- {base64 64} {base64 64} {base64 34}== -----END EC {PRIVATE} KEY-----\n"},
+	{"tail of a key", "{base64 64}\n{base64 64}\n{base64 22}==\n-----END {PRIVATE} KEY-----\n"},
+	{"Django's settings.py", "SECRET_KEY = '{django 50}'\n"},
+	{"configparser's items", "[('user', 'report'), ('passwd', '{password 14}')]\n"},
+	{"Compose, a command", `    command: ["redis-server", "--requirepass", "{mixed 14}"]`},
+	{"redis.conf", "port 6379\nrequirepass {mixed 20}\n"},
+	{"a Slack webhook", "slack: https://hooks.slack.com/services/T0001/B0001/{mixed 24}\n"},
+	{"Compose, a health check", "- MYSQL_ROOT_PASSWORD={mixed 16}\ntest: [\"mysqladmin\", \"-p{again}\"]\n"},
+	{"jq, after cat", "{\"password\": \"{password 14}\"}\n\"{again}\"\n"},
+	{"urlparse, after cat", "URL=postgres://app:{mixed 18}@db/shop\nParseResult(netloc='app:{again}@db')\n"},
+	{"a failed assertion, after cat", "const apiKey = '{mixed 32}';\n  actual: '{again}'\n"},
+}
+
+// toldLate are the leaks that only what follows them gives away, so that a stream may have let them out.
+var toldLate = []string{"tail of a key"}
+
+func inSession(variables []string) Set { return likelyRules().Find(variables).Noting(&Ledger{}) }
+
+// atOnce masks output that comes in one piece, in a new session.
+func atOnce(variables []string, output string) string {
+	return inPieces(inSession(variables), output, func() int { return len(output) })
 }
 
 // missed are the leaks that the rules are known to let through.
@@ -101,7 +121,7 @@ var (
 	alphabets = map[string]string{
 		"mixed": alphanumerics, "hex": decimal + "abcdef", "base64": alphanumerics + "+/", "url": alphanumerics + "-_",
 		"lower": lowerCase + decimal, "upper": upperCase + "234567", "letters": upperCase + lowerCase,
-		"password": alphanumerics + "!#%*+-=?@^_", "word": lowerCase,
+		"password": alphanumerics + "!#%*+-=?@^_", "word": lowerCase, "django": lowerCase + decimal + "!@#$%^&*(-_=+)",
 	}
 )
 
@@ -126,7 +146,7 @@ func (l leak) fill(random *rand.Rand) (output string, secrets, variables []strin
 	if _, variable, found := strings.Cut(l.tool, "|"); found {
 		variables = []string{strings.Replace(variable, "{}", secrets[0], 1)}
 	}
-	return output, secrets, variables
+	return strings.ReplaceAll(output, "{again}", secrets[0]), secrets, variables
 }
 
 // shows reports whether six characters in a row of any secret are left.
@@ -148,7 +168,7 @@ func TestLeaksAreCaught(t *testing.T) {
 		misses, example := 0, ""
 		for range rounds {
 			output, secrets, variables := l.fill(random)
-			if masked := likelyRules().Find(variables).Mask(output); shows(masked, secrets) {
+			if masked := atOnce(variables, output); shows(masked, secrets) {
 				misses, example = misses+1, masked
 			}
 		}

@@ -23,11 +23,13 @@ const (
 	asVariable setting = iota // NAME=value, as in env, .env and commands
 	asData                    // name: value, name=value, "name": "value", name = "value", <name>value
 	asCode                    // name = value, and name value
+	asPair                    // "name", "value", as in a tuple or a list of arguments
 )
 
 var (
 	afterName     = classOf(`"']\`)
 	betweenFields = classOf("\"', \r\n")
+	betweenItems  = classOf(" \r\n")
 	inUnquoted    = allBut(` "'\&;<>` + "`")
 	inVariable    = allBut(` "'\` + "`")
 	inQuotes      = map[byte]*class{'"': allBut(`"`), '\'': allBut(`'`), '`': allBut("`")}
@@ -49,6 +51,9 @@ func (s *search) findNamed(r *Rules, at int) int {
 		return end
 	}
 	name := asVariableName(written)
+	if slices.Contains(passwordOptions, strings.TrimLeft(written, "-")) {
+		name = "PASSWORD"
+	}
 	if len(written) > maxName || !r.namesSecret(name) {
 		return end
 	}
@@ -60,16 +65,20 @@ func (s *search) findNamed(r *Rules, at int) int {
 		how = asVariable
 	}
 	from, to, quoted := valueAt(text, from, how)
-	s.mayGoOn(from, to)
+	if s.mayGoOn(from, to); strings.HasSuffix(name, "COOKIE") {
+		from += cookieName(text[from:to])
+	}
 	value := string(text[from:to])
 	if !quoted {
 		value, _, _ = strings.Cut(value, "&&")
 		value = withoutPunctuation(value)
 	}
 	switch after := text[from+len(value):]; {
-	case text[end] == '>' && !bytes.HasPrefix(after, []byte("<")):
+	case text[end] == '>' && !bytes.HasPrefix(after, []byte("<")), r.describesSecret(name, value):
 		return end
-	case quoted && how == asCode:
+	case how == asPair && (!isUnmistakable(value) || strings.Contains(written, ".")): // It may be a list of names or of classes.
+		return end
+	case quoted && how >= asCode:
 		how = asData
 	case !quoted && len(after) > 0 && (after[0] == ',' || after[0] == ')'): // It is an argument or an element.
 		how = asCode
@@ -79,6 +88,15 @@ func (s *search) findNamed(r *Rules, at int) int {
 		return to
 	}
 	return max(end, to-maxNesting)
+}
+
+// cookieName returns the length of the name, with its sign, that a cookie starts with.
+func cookieName(cookie []byte) int {
+	end := skip(cookie, 0, inName)
+	if end+1 < len(cookie) && cookie[end] == '=' && cookie[end+1] != '=' && !hasRandomPart(string(cookie[:end])) {
+		return end + 1
+	}
+	return 0
 }
 
 // valueField allows for a name that is itself in a field, with a field "value" after it. It returns where the last of the two ends.
@@ -106,13 +124,20 @@ func separator(text []byte, end int) (from int, how setting, found bool) {
 		return at + 1, asData, true
 	case rest[0] == ':':
 		return skip(text, at+1, blank), asData, true
+	case rest[0] == ',' && closed > end:
+		at = skip(text, at+1, betweenItems)
+		return at, asPair, at < len(text) && text[at] == text[end]
 	}
 	return at, asCode, at > end && closed == end
 }
 
+// passwordOptions are those of Redis and keytool. A pattern for them would match "bypass" too.
+var passwordOptions = []string{"requirepass", "masterauth", "storepass", "keypass"}
+
 // takesNextWord reports whether a blank alone can part name from its value: in an option, a header, .netrc or a table of variables.
 func takesNextWord(name string) bool {
-	return strings.HasPrefix(name, "--") || name == "Bearer" || name == "password" || strings.Contains(name, "_") && lower.count(name) == 0
+	return strings.HasPrefix(name, "--") || name == "Bearer" || name == "password" || slices.Contains(passwordOptions, strings.TrimPrefix(name, "-")) ||
+		strings.Contains(name, "_") && lower.count(name) == 0
 }
 
 // asVariableName writes apiKey, api-key and api.key as API_KEY.
@@ -145,6 +170,21 @@ func (r *Rules) namesSecret(name string) bool {
 		name = "_" + name
 	}
 	return r.names.match(name) && !slices.ContainsFunc(openWords, func(word string) bool { return strings.Contains(name, word) })
+}
+
+// A name that ends in one of aboutWords says something about a secret. One that holds one of referringWords says which secret is meant.
+var (
+	aboutWords = strings.Fields(`NAME NAMES NAMESPACE REF ARN VERSION REGION PROJECT HOST PROVIDER BACKEND STORE ENGINE ISSUER AUDIENCE SCOPE SCOPES
+		TYPE KIND MODE METHOD FORMAT ENCODING ALGORITHM ALGO ALG HASHER HASHERS ENCODER SCHEME POLICY HEADER FIELD LABEL PREFIX
+		AT DATE TIME EXPIRES EXPIRY EXPIRATION TTL LIFETIME TIMEOUT AGE INTERVAL SECONDS MS LENGTH SIZE LIMIT COUNT`)
+	referringWords = []string{"EXISTING", "PULL_SECRET", "TLS_SECRET"}
+)
+
+// describesSecret reports whether a name such as SECRET_NAME holds what it says, and no secret.
+func (r *Rules) describesSecret(name, value string) bool {
+	about := slices.Contains(aboutWords, name[strings.LastIndexByte(name, '_')+1:]) ||
+		slices.ContainsFunc(referringWords, func(word string) bool { return strings.Contains(name, word) }) && strings.Contains(name, "SECRET")
+	return about && !hasRandomPart(value) && !isGenerated(value) && !r.listed.match(name)
 }
 
 // valueAt returns the bounds of a value, without its quotes and the scheme of an Authorization header.
@@ -181,6 +221,8 @@ func withoutPunctuation(value string) string { return strings.TrimRight(value, "
 // isSecretAfter judges a value that follows the name of a secret.
 func isSecretAfter(name, value string, how setting, quoted bool) bool {
 	switch {
+	case (quoted || how == asVariable) && isGenerated(value):
+		return true
 	case !isSecretValue(value) || isPlaceholder(value) || isCode(value, quoted):
 		return false
 	case strings.Contains(value, "-----") || strings.Contains(value, "://") && how != asVariable:

@@ -20,11 +20,15 @@ type Rules struct {
 	// starts marks the three letters with which a name's pattern or a token's prefix can start.
 	// It lets one quick pass find the few places in a text that are worth a closer look.
 	starts [1 << 15]uint8
+	// goesOn marks the second to fourth letters of a longer word, since the first three are common, as in "create".
+	goesOn [1 << 15]bool
 }
 
 const (
 	startsName = 1 << iota
 	startsToken
+	isWord   // they are all of a pattern's word
+	endsName // they are that, and end the pattern
 )
 
 // NewRules takes patterns that match in any letter case. listed are those among them that the operator chose.
@@ -36,10 +40,10 @@ func NewRules(names, listed []string) *Rules {
 	r := &Rules{names: compile(names), listed: compile(listed)}
 	for _, p := range r.names {
 		if len(p.word) >= 3 {
-			r.mark(p.word, startsName)
+			r.markName(p.word, strings.HasSuffix(p.glob, p.word))
 		}
 	}
-	r.mark("BEARER", startsName)
+	r.markName("BEARER", true)
 	for _, form := range tokenForms {
 		r.mark(form.prefix, startsToken)
 	}
@@ -55,6 +59,23 @@ func firstThree(text []byte) uint64 {
 
 func (r *Rules) mark(word string, kind uint8) { r.starts[hash(firstThree([]byte(word)))] |= kind }
 
+// markName takes the word of a pattern. With last, no letter follows it in a name.
+func (r *Rules) markName(word string, last bool) {
+	switch r.mark(word, startsName); {
+	case len(word) > 3:
+		r.goesOn[hash(firstThree([]byte(word[1:])))] = true
+	case last:
+		r.mark(word, endsName)
+	default:
+		r.mark(word, isWord)
+	}
+}
+
+// mayBeName looks at the fourth byte of a text whose first three are of that kind.
+func (r *Rules) mayBeName(kind uint8, text []byte) bool {
+	return len(text) > 3 && (kind&isWord != 0 || kind&endsName != 0 && !letter.has(text[3]) || r.goesOn[hash(firstThree(text[1:]))])
+}
+
 // findByRules finds the secrets that need no variable to be known.
 func (s *search) findByRules(r *Rules) {
 	s.findPrivateKeys()
@@ -66,7 +87,7 @@ func (s *search) findByRules(r *Rules) {
 			if kind&startsToken != 0 && at >= tokenFrom {
 				tokenFrom = s.findToken(at)
 			}
-			if kind&startsName != 0 && at >= nameFrom {
+			if kind&startsName != 0 && at >= nameFrom && r.mayBeName(kind, s.text[at:]) {
 				nameFrom = s.findNamed(r, at)
 			}
 		}

@@ -2,20 +2,20 @@
 package secret
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 )
 
-// The masks of secrets that no variable holds.
 const (
-	secretMask   = "[redacted secret]"
-	passwordMask = "[redacted password]"
-	tokenMask    = "[redacted token]"
-	keyMask      = "[redacted private key]"
+	maskStart    = "[redacted "
+	variableMask = maskStart + "$" // Its name and a bracket follow.
+	secretMask   = maskStart + "secret]"
+	passwordMask = maskStart + "password]"
+	tokenMask    = maskStart + "token]"
+	keyMask      = maskStart + "private key]"
 )
 
-// A Set says what is masked. It never changes once it is made. The zero value masks nothing.
+// A Set says what is masked. It never changes once it is made, but for what its ledger remembers. The zero value masks nothing.
 type Set struct {
 	values []value // of variables
 	rules  *Rules  // nil if only the values are masked
@@ -32,22 +32,30 @@ func (set Set) With(other Set) Set {
 
 // Beyond returns a set that masks only the variables' values that known lacks.
 func (set Set) Beyond(known Set) Set {
-	return Set{ledger: set.ledger, values: slices.DeleteFunc(slices.Clone(set.values), func(v value) bool {
-		return slices.ContainsFunc(known.values, func(k value) bool { return bytes.Equal(k.text, v.text) })
-	})}
+	return Set{ledger: set.ledger, values: slices.DeleteFunc(slices.Clone(set.values), func(v value) bool { return hasValue(known.values, v.text) })}
 }
 
 // ValuesOnly returns a set that masks the values of variables and nothing else.
 func (set Set) ValuesOnly() Set { return set.Beyond(Set{}) }
 
-// Noting returns a set that tells ledger of each mask that it makes.
+// Noting returns a set that tells ledger of each mask that it makes, and masks what ledger remembers.
 func (set Set) Noting(ledger *Ledger) Set {
 	set.ledger = ledger
 	return set
 }
 
-// Mask is for a text that is whole.
-func (set Set) Mask(text string) string { return set.MaskShown(text, false) }
+// known returns the values of variables, and then those that the rules have found before.
+func (set Set) known() []value {
+	if set.rules == nil {
+		return set.values
+	}
+	return append(slices.Clip(set.values), set.ledger.remembered()...)
+}
+
+// Mask is for a text that is whole. It also masks the secrets among more variables, such as those of the process that text is about.
+func (set Set) Mask(text string, variables ...string) string {
+	return set.With(set.rules.Find(variables)).MaskShown(text, false)
+}
 
 // MaskShown is Mask for a text that may show a screen, where the end of a row, the cursor or a highlight
 // can lie within a variable's value.
@@ -58,7 +66,7 @@ func (set Set) MaskShown(text string, screen bool) string {
 	data := []byte(text)
 	s := set.search(data)
 	if screen {
-		s.spans = merged(append(s.spans, set.ValuesOnly().searchWithout(data, screenMarks(data)).spans...))
+		s.spans = merged(append(s.spans, Set{values: set.known()}.searchWithout(data, screenMarks(data)).spans...))
 	}
 	if len(s.spans) == 0 {
 		return text
@@ -88,9 +96,7 @@ func (set Set) search(text []byte) search { return set.searchWithout(text, colou
 func (set Set) searchWithout(text []byte, gaps gaps) search {
 	s := search{text: gaps.remove(text)}
 	s.open, s.openKey = len(s.text), len(s.text)
-	for _, v := range set.values { // These come first, so that a mask names its variable if it can.
-		s.findValue(v)
-	}
+	s.findValues(set.known()) // These come first, so that a mask names its variable if it can.
 	if set.rules != nil {
 		s.findByRules(set.rules)
 	}

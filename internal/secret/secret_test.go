@@ -3,9 +3,12 @@ package secret
 import (
 	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 )
+
+func likelyRules() *Rules { return NewRules(LikelyNames, nil) }
 
 func TestAVariablesValueIsMaskedUnlessItIsOrdinaryText(t *testing.T) {
 	for value, masked := range map[string]bool{
@@ -48,7 +51,11 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 		"(ghp" + "_" + line + ".)":                                              "([redacted token].)",
 		"first-\x1b[31mkey\x1b[m-1 \x1b[1mnext":                                 "[redacted $API_KEYS]\x1b[31m\x1b[m \x1b[1mnext",
 		"A_TOKEN=made-up-1\x1b[2;1Hnext":                                        "A_TOKEN=[redacted secret]\x1b[2;1Hnext",
-		"+-----BEGIN " + key + "\n+" + line + "\n-----END " + key + "\n" + line: "+-----BEGIN " + key + "\n[redacted private key]\n-----END " + key + "\n" + line,
+		"+-----BEGIN " + key + "\n+" + line + "\n-----END " + key + "\n" + line: "+-----BEGIN " + key + "\n+[redacted private key]\n-----END " + key + "\n" + line,
+		"Last lines:\n+" + line + "\n+aB3d\n+-----END " + key:                   "Last lines:\n+[redacted private key]\n+[redacted private key]\n+-----END " + key,
+		"Set-Cookie: sid=a1B2c3D4e5F6g7; HttpOnly":                              "Set-Cookie: sid=[redacted secret]; HttpOnly",
+		"AUTH_COOKIE=a1B2c3D4e5F6g7==":                                          "AUTH_COOKIE=[redacted secret]",
+		"SECRET_NAME=a1B2c3D4e5F6g7 DB_PASSWORD_PROD=made-up-1":                 "SECRET_NAME=[redacted secret] DB_PASSWORD_PROD=[redacted secret]",
 	} {
 		if got := set.Mask(text); got != want {
 			t.Errorf("%q gives %q, want %q", text, got, want)
@@ -77,6 +84,11 @@ def f(private_key: ed25519.Ed25519PrivateKey): _AUTHORIZATION = "authorization";
 ssh://3f786850e387550fdab836ed@example.com
 f(API_KEY=_credentials_api_key, tokens=usage.cache_5m_tokens); {secret:e?.secret??null,password:r})}; e.tokens>0||e.requests1234
 "password": "密码", model_key="gpt-3.5-turbo", proxy="<username>:<password>@proxy-host-1"
+secretName: shop-tls-2024 existingSecret: shop-db-v1 PASSWORD_HASHER = "pbkdf2_sha256"
+TOKEN_EXPIRES_AT=2025-03-01T10:00:00Z SECRET_MANAGER_REGION=us-east-1 TOKEN_EXPIRY=1740823200
+fields = ("password", "password2", "api_key", "x-amz-sha256-v4", "--token", token_2024_a)
+["hashers.PBKDF2PasswordHasher", "hashers.PBKDF2SHA1PasswordHasher"]
+https://hooks.slack.com/services/T00000000/B00000000/XXXXXXXXXXXXXXXXXXXXXXXX
 commit 3f786850e387550fdab836ed7e6dc881de23001b
 -----BEGIN CERTIFICATE-----aB3daB3daB3daB3daB3daB3daB3d
 `) {
@@ -97,19 +109,52 @@ func TestNoPatternsMaskNothingAndValuesCanBeMaskedAlone(t *testing.T) {
 	}
 }
 
-func TestHide(t *testing.T) {
-	env := []string{
-		"GH_TOKEN=abcdef1", "Db_Password=abcdef123", "MYSQL_PWD=hunter2!", "SHORT_TOKEN=true", "PG_PASSWORD=postgres",
-		"PWD=/srv/app", "SSH_AUTH_SOCK=/run/agent", "KEY_FILE=server.pem", "MONKEY=banana1",
+func TestAProcesssOwnVariablesAreMaskedByTheSameRules(t *testing.T) {
+	const line = "mysql -phunter2! /run/agent us-east-1"
+	variables := []string{"MYSQL_PWD=hunter2!", "SSH_AUTH_SOCK=/run/agent", "SECRET_MANAGER_REGION=us-east-1"}
+	if got := likelyRules().Find(nil).Mask(line, variables...); got != "mysql -p[redacted $MYSQL_PWD] /run/agent us-east-1" {
+		t.Error(got)
 	}
-	for text, want := range map[string]string{
-		"curl -H Bearer:abcdef1 -u me:abcdef123": "curl -H Bearer:$GH_TOKEN -u me:$Db_Password",
-		"mysql -phunter2!":                       "mysql -p$MYSQL_PWD",
-		"true /srv/app /run/agent":               "true /srv/app /run/agent",
-		"postgres server.pem banana1":            "postgres server.pem banana1",
+	if got := NewRules(nil, nil).Find(nil).Mask(line, variables...); got != line {
+		t.Error(got)
+	}
+}
+
+func TestASessionRemembersWhatCouldNotBeOrdinaryText(t *testing.T) {
+	set := likelyRules().Find(nil).Noting(&Ledger{})
+	inPieces(set, "A_KEY=k9#Vq2$mLx7p db://me:wintergarden2024@host B_KEY=shop-db-2024 PASSWORD=hunter22 C_KEY=a1B2c3D4e5F6", func() int { return 3 })
+	const later = "-pk9#Vq2$mLx7p wintergarden2024 shop-db-2024 hunter22 a1B2c3D4e5F6 a1B2c3D4e5"
+	if got := inPieces(set, later+".", func() int { return 5 }); got != "-p[redacted secret] [redacted password] shop-db-2024 hunter22 [redacted secret] a1B2c3D4e5." {
+		t.Error(got)
+	}
+	if got := set.ValuesOnly().Mask(later); got != later {
+		t.Errorf("a program gets %q", got)
+	}
+}
+
+func TestALedgerRemembersOnlySoMuch(t *testing.T) {
+	ledger, random := &Ledger{}, rand.New(rand.NewPCG(5, 6))
+	set := likelyRules().Find(nil).Noting(ledger)
+	NewFilter(set).Write([]byte("A_KEY=a1B2c3D4e5F6\n"))
+	for logs := 1; logs <= 5; logs++ {
+		log, _, _ := leak{output: strings.Repeat("GET /?token={mixed 32}\n", 300)}.fill(random)
+		NewFilter(set).Write([]byte(log))
+		if kept := set.Mask("a1B2c3D4e5F6") == secretMask; kept != (logs < 4) || len(ledger.values) > maxRemembered {
+			t.Errorf("after %d logs it has %d values, and the first: %v", logs, len(ledger.values), kept)
+		}
+	}
+}
+
+func TestACopyFromASavedFileIsToldFromAReadOfIt(t *testing.T) {
+	var ledger Ledger
+	ledger.GiveFile("/tmp/a/output-1")
+	for command, want := range map[string]bool{
+		"head -n 11 '/tmp/a/output-1' > .env": true, "cd /tmp/a; cp output-1 ~/.env": true, "sed 1q /tmp/a/output-1|tee .env": true,
+		"Get-Content '/tmp/a/output-1' | Set-Content .env": true,
+		"sed -n 1,9p '/tmp/a/output-1' 2>&1":               false, "awk '$3 > 500' /tmp/a/output-1 2>/dev/null": false, "cp /tmp/a/output-2 b": false,
 	} {
-		if got := Hide(text, env); got != want {
-			t.Errorf("%q gives %q, want %q", text, got, want)
+		if got := ledger.CopiedFile(command); (got != "") != want {
+			t.Errorf("%q gives %q", command, got)
 		}
 	}
 }
@@ -151,11 +196,13 @@ func TestLeaksAreMaskedAlikeInPieces(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	prefix := regexp.MustCompile(`[\w.-]*\[redacted token]`) // The start of a provider's prefix is not held back.
 	for _, l := range leaks {
+		if slices.Contains(toldLate, l.tool) {
+			continue
+		}
 		for _, most := range []int{1, 7, 100} {
 			output, secrets, variables := l.fill(random)
 			output = strings.Repeat("filler\n", 80) + output + "\n" + output
-			set := likelyRules().Find(variables)
-			got, want := inPieces(set, output, func() int { return 1 + random.IntN(most) }), set.Mask(output)
+			got, want := inPieces(inSession(variables), output, func() int { return 1 + random.IntN(most) }), atOnce(variables, output)
 			if prefix.ReplaceAllString(got, "") != prefix.ReplaceAllString(want, "") || shows(got, secrets) != shows(want, secrets) {
 				t.Errorf("%s in pieces gives %q, and whole %q", l.tool, got[560:], want[560:])
 			}

@@ -63,6 +63,8 @@ var (
 	inIdentifier = classOf(alphanumerics + "_")
 	inName       = classOf(alphanumerics + "_-.")
 	inPath       = classOf(alphanumerics + "_-./")
+	inSlug       = classOf(lowerCase + decimal + "_-./:")
+	inGenerated  = classOf(alphanumerics + "!@#$%^&*()-_=+?~")
 	inBase64     = classOf(alphanumerics + "+/=")
 	inToken      = classOf(alphanumerics + "+/=_-.~:%|,")
 )
@@ -114,14 +116,32 @@ func isRandom(text string) bool {
 	if isCamelCase(text) {
 		return false
 	}
-	changes := 0
+	changes := countChanges(text)
+	return changes >= 3 && changes*6 >= min(len(text), 36) || changes >= 2 && len(text) >= 10 && upper.count(text)*3 >= len(text) && lower.count(text) > 1
+}
+
+func countChanges(text string) (changes int) {
 	for i := 1; i < len(text); i++ {
 		a, b := text[i-1], text[i]
 		if lower.has(a) && upper.has(b) || letter.has(a) && digit.has(b) || digit.has(a) && letter.has(b) {
 			changes++
 		}
 	}
-	return changes >= 3 && changes*6 >= min(len(text), 36) || changes >= 2 && len(text) >= 10 && upper.count(text)*3 >= len(text) && lower.count(text) > 1
+	return changes
+}
+
+// isGenerated reports whether text is a long jumble of letters, digits and signs, such as Django makes.
+// By chance, a part of one may look like code or a placeholder.
+func isGenerated(text string) bool {
+	return len(text) >= 20 && inGenerated.hasAll(text) && strings.ContainsAny(text, "!@#%^&*") && digit.count(text) >= 2 && countChanges(text) >= 4
+}
+
+// isUnmistakable reports whether a secret could not be ordinary text even where no name stands with it, as shop-db-2024 could.
+func isUnmistakable(text string) bool {
+	if inSlug.hasAll(text) && !alphanumeric.hasAll(text) {
+		return hasRandomPart(text)
+	}
+	return len(text) >= longNumber && isRandom(text) || len(text) >= longWord && digit.count(text) > 0 && letter.count(text) > 0
 }
 
 // isCamelCase reports whether text is only letters, with few of them in upper case.

@@ -2,24 +2,26 @@ package secret
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
-	"sync"
 )
 
 const (
 	// minLength leaves values such as "1" and "false" alone, which would match all over a text.
 	minLength = 6
-	// maxParts bounds the lines and items of one value that are looked for, since each costs a pass over the text.
+	// maxParts bounds the lines and items of one value that are looked for.
 	maxParts = 128
-	// quickNeedle is a length up to which bytes.Index takes its quickest way.
-	quickNeedle = 31
 )
 
-// A value is what a variable holds, or a line or an item of that.
+// A value is what a variable holds, a line or an item of that, or a secret that a Ledger remembers.
 type value struct {
 	text []byte
 	mask string
+}
+
+func hasValue(values []value, text []byte) bool {
+	return slices.ContainsFunc(values, func(v value) bool { return bytes.Equal(v.text, text) })
 }
 
 // Find returns a set that masks the secrets among variables, which are NAME=value entries, and those that the rules find.
@@ -27,21 +29,11 @@ func (r *Rules) Find(variables []string) Set {
 	if r == nil {
 		return Set{}
 	}
-	return Set{rules: r, values: r.values(variables, func(name string) string { return "[redacted $" + name + "]" })}
-}
-
-var likelyRules = sync.OnceValue(func() *Rules { return NewRules(LikelyNames, nil) })
-
-// Hide writes $NAME in a process's command line in place of each variable's value that looks like a secret.
-func Hide(line string, variables []string) string {
-	return Set{values: likelyRules().values(variables, func(name string) string { return "$" + name })}.Mask(line)
-}
-
-func (r *Rules) values(variables []string, mask func(name string) string) (found []value) {
+	set := Set{rules: r}
 	for _, entry := range variables {
 		name, whole, _ := strings.Cut(entry, "=")
 		upper := strings.ToUpper(name)
-		if whole = strings.TrimSpace(whole); len(whole) < minLength || !r.names.match(upper) {
+		if whole = strings.TrimSpace(whole); len(whole) < minLength || !r.names.match(upper) || r.describesSecret(upper, whole) {
 			continue
 		}
 		texts := secretParts(whole)
@@ -49,12 +41,12 @@ func (r *Rules) values(variables []string, mask func(name string) string) (found
 			texts = append(texts, whole, strings.ReplaceAll(whole, "\n", "\r\n")) // A terminal makes the second.
 		}
 		for _, text := range texts {
-			if !slices.ContainsFunc(found, func(known value) bool { return string(known.text) == text }) {
-				found = append(found, value{[]byte(text), mask(name)})
+			if !hasValue(set.values, []byte(text)) {
+				set.values = append(set.values, value{[]byte(text), variableMask + name + "]"})
 			}
 		}
 	}
-	return found
+	return set
 }
 
 // secretParts returns the lines of a value, or the items of a list, that are secrets by themselves.
@@ -73,38 +65,36 @@ func secretParts(whole string) (parts []string) {
 	return parts
 }
 
-// byCommonness lists the bytes that output is mostly made of, the commonest first.
-const byCommonness = " etarionslcd0u\npm.f_1h/g,2-b=y()v:xw\"3k4856ETSAIRC97NOPLDMF"
-
-// rarest returns the place in text of the byte that output is least likely to hold. bytes.Index is
-// many times quicker if its needle starts with such a byte.
-func rarest(text []byte) (at int) {
-	best := 0
-	for i, c := range text[:len(text)-harmless] {
-		rank := strings.IndexByte(byCommonness, c)
-		if rank < 0 {
-			return i
-		}
-		if rank > best {
-			at, best = i, rank
+// findValues takes one pass, however many values there are. It reads four bytes at each stride, which is
+// so short that it meets one of the first such probes of any value.
+func (s *search) findValues(values []value) {
+	const probeSize, maxStride, bits = 4, 8, 12
+	if len(values) == 0 {
+		return
+	}
+	stride := maxStride
+	for _, v := range values {
+		stride = min(stride, len(v.text)-probeSize+1)
+	}
+	slot := func(text []byte) uint32 { return binary.LittleEndian.Uint32(text) * 0x9e3779b1 >> (32 - bits) }
+	// The probes of one slot form a chain, in the order of their values and then of where those would start. 0 ends it.
+	type probe struct{ value, offset, next int32 }
+	var first [1 << bits]int32
+	probes, ends := make([]probe, 1, 1+stride*len(values)), make([]int, len(values))
+	for i, v := range slices.Backward(values) {
+		for offset := range stride {
+			chain := &first[slot(v.text[offset:])]
+			probes = append(probes, probe{int32(i), int32(offset), *chain})
+			*chain = int32(len(probes) - 1)
 		}
 	}
-	return at
-}
-
-func (s *search) findValue(v value) {
-	offset := rarest(v.text)
-	needle := v.text[offset:min(len(v.text), offset+quickNeedle)]
-	for at := 0; at+offset < len(s.text); {
-		next := bytes.Index(s.text[at+offset:], needle)
-		if next < 0 {
-			return
-		}
-		if at += next; bytes.HasPrefix(s.text[at:], v.text) {
-			s.add(at, at+len(v.text), v.mask)
-			at += len(v.text)
-		} else {
-			at++
+	for at, text := 0, s.text; at+probeSize <= len(text); at += stride {
+		for n := first[slot(text[at:at+probeSize])]; n > 0; n = probes[n].next {
+			i, from := probes[n].value, at-int(probes[n].offset)
+			if from >= ends[i] && bytes.HasPrefix(text[from:], values[i].text) {
+				ends[i] = from + len(values[i].text)
+				s.add(from, ends[i], values[i].mask)
+			}
 		}
 	}
 }
@@ -115,7 +105,7 @@ func (set Set) unfinished(text []byte) span {
 	s := search{text: gaps.remove(text)}
 	s.open = len(s.text)
 	mask := ""
-	for _, v := range set.values {
+	for _, v := range set.known() {
 		for at := max(0, len(s.text)-len(v.text)+1); at < s.open; at++ {
 			if s.text[at] == v.text[0] && bytes.HasPrefix(v.text, s.text[at:]) {
 				s.open, mask = at, v.mask
@@ -128,7 +118,7 @@ func (set Set) unfinished(text []byte) span {
 
 // remainder returns the longest start of text that is the end of a value. It is empty if there is none.
 func (set Set) remainder(text []byte) (found span) {
-	for _, v := range set.values {
+	for _, v := range set.known() {
 		for n := min(len(v.text)-1, len(text)); n > found.to; n-- {
 			if bytes.HasSuffix(v.text, text[:n]) {
 				found = span{0, n, v.mask}

@@ -58,7 +58,6 @@ type shared struct {
 	Exited, Empty chan struct{}
 	Witness       *confine.Witness // nil outside a sandbox
 
-	env    []string
 	script scriptFile
 
 	mu     sync.Mutex // guards status, and what a Tree adds to it
@@ -66,7 +65,7 @@ type shared struct {
 }
 
 func newTree(c Command) *Tree {
-	return &Tree{shared: shared{Exited: make(chan struct{}), Empty: make(chan struct{}), env: c.Env}}
+	return &Tree{shared: shared{Exited: make(chan struct{}), Empty: make(chan struct{})}}
 }
 
 // Status is final once Empty is closed.
@@ -77,7 +76,7 @@ func (t *Tree) Status() Status {
 }
 
 // NewSampler returns a way to look at the tree's processes. A sample is void if Released is true after it.
-func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin, t.env) }
+func (t *Tree) NewSampler() *proc.Sampler { return proc.NewSampler(t.scope(), t.Stdin) }
 
 // Usage is void if Released is true after it. See proc.Scope.Usage.
 func (t *Tree) Usage(exactAbove int64) proc.Usage { return t.scope().Usage(exactAbove) }

@@ -47,7 +47,7 @@ type Subject struct {
 	Tree   *tree.Tree
 	Output *output.Output
 	Dir    string
-	Mask   func(string) string // keeps secrets out of a command line
+	Mask   proc.Mask
 }
 
 // A Watcher samples a tree from time to time. It is safe for concurrent use.
