@@ -76,7 +76,7 @@ func (s *search) findNamed(r *Rules, at int) int {
 	switch after := text[from+len(value):]; {
 	case text[end] == '>' && !bytes.HasPrefix(after, []byte("<")), r.describesSecret(name, value):
 		return end
-	case how == asPair && (!isUnmistakable(value) || strings.Contains(written, ".")): // It may be a list of names or of classes.
+	case how == asPair && (!isUnmistakable(value) || isList(written, text[end:from])):
 		return end
 	case quoted && how >= asCode:
 		how = asData
@@ -88,6 +88,11 @@ func (s *search) findNamed(r *Rules, at int) int {
 		return to
 	}
 	return max(end, to-maxNesting)
+}
+
+// isList tells a list of names in code from a name and its value, given what stands between the two.
+func isList(name string, between []byte) bool {
+	return strings.Contains(name, ".") || bytes.Contains(between, []byte("\n")) && !strings.HasPrefix(name, "--")
 }
 
 // cookieName returns the length of the name, with its sign, that a cookie starts with.

@@ -54,6 +54,7 @@ func TestOnlyTheSecretIsMasked(t *testing.T) {
 		"+-----BEGIN " + key + "\n+" + line + "\n-----END " + key + "\n" + line: "+-----BEGIN " + key + "\n+[redacted private key]\n-----END " + key + "\n" + line,
 		"Last lines:\n+" + line + "\n+aB3d\n+-----END " + key:                   "Last lines:\n+[redacted private key]\n+[redacted private key]\n+-----END " + key,
 		"Set-Cookie: sid=a1B2c3D4e5F6g7; HttpOnly":                              "Set-Cookie: sid=[redacted secret]; HttpOnly",
+		"'--password',\n 'a1B2c3D4e5', 'CredentialSource',\n 'AwsSigV4Config'":  "'--password',\n '[redacted secret]', 'CredentialSource',\n 'AwsSigV4Config'",
 		"AUTH_COOKIE=a1B2c3D4e5F6g7==":                                          "AUTH_COOKIE=[redacted secret]",
 		"SECRET_NAME=a1B2c3D4e5F6g7 DB_PASSWORD_PROD=made-up-1":                 "SECRET_NAME=[redacted secret] DB_PASSWORD_PROD=[redacted secret]",
 	} {

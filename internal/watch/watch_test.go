@@ -13,6 +13,7 @@ import (
 	"shellhelper/internal/output"
 	"shellhelper/internal/scratch"
 	"shellhelper/internal/script"
+	"shellhelper/internal/secret"
 	"shellhelper/internal/tree"
 )
 
@@ -39,7 +40,7 @@ func start(t *testing.T, command string) *Watcher {
 	}
 	t.Cleanup(started.Close)
 	out, _ := output.NewStore(folder, 0).Open(output.Source{Stdout: started.Stdout, Stderr: started.Stderr}, output.Options{Limit: 100}, nil)
-	return Start(Subject{Tree: started, Output: out, Mask: strings.Clone}, Options{StallTime: 0.3})
+	return Start(Subject{Tree: started, Output: out, Mask: secret.Set{}.Mask}, Options{StallTime: 0.3})
 }
 
 func TestACommandThatEndsWithinASecondIsNeverSampled(t *testing.T) {
