@@ -187,3 +187,13 @@ Feature: A shell that remembers
       | exits      | exit 0    | init.sh | ended its shell             |
       | is broken  | if then   | init.sh | with status…syntax error    |
       | hangs      | sleep 100 | init.sh | did not finish within 10 s  |
+
+  Scenario Outline: Under <shell>, a first command that changed nothing and is stopped gets no word on state
+    Given the settings `--persistent --shell <shell>`
+    When `sleep 100` times out while "sleep" is in the state "sleeping"
+    Then the text does not say `session`
+
+    Examples:
+      | shell |
+      | bash  |
+      | dash  |

@@ -165,3 +165,13 @@ func TestWorkIsToldFromTryingAgain(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyALongRestOnALoopsTimerIsIdling(t *testing.T) {
+	loop := of(member(Wait{Kind: EventLoop, Timer: second}))
+	if early, late := loop.until(20*second).Diagnosis(), loop.until(time.Minute).Diagnosis(); early.Idles || !late.Idles {
+		t.Errorf("an event loop gives %+v, and later %+v", early, late)
+	}
+	if d := of(member(asleep)).until(time.Minute).Diagnosis(); d.Idles {
+		t.Errorf("a program that chose to sleep gives %+v", d)
+	}
+}

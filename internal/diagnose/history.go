@@ -25,6 +25,8 @@ const (
 	testAlarm = 4 * time.Minute
 	// maxJobPause is the longest pause that counts as a habit of a job that serves.
 	maxJobPause = 30 * time.Second
+	// longIdle is longer than the time limits that programs commonly set on a wait.
+	longIdle = 45 * time.Second
 	// retryCount is how many wake-ups from sleep look like a retry loop.
 	retryCount = 3
 )
@@ -294,6 +296,7 @@ func (h *History) describeWork(d *outcome.Diagnosis) {
 		}
 	}
 	d.Repeats = lines != nil
+	d.Idles = d.Verdict == outcome.Sleeping && h.finding.rank != sleeps && !s.any(func(p Process) bool { return p.Alarm }) && h.Quiet() >= longIdle
 	d.AtWork = h.lastWork > 0 && h.lastWork >= s.At/2 && !d.Retries && !slices.ContainsFunc(lines, trouble().MatchString)
 }
 

@@ -178,6 +178,10 @@ func nextMove(o outcome.Outcome, l Levers) []string {
 			return append([]string{stuckAdvice(o.Diagnosis, l)}, lastResort(o, l)...)
 		}
 		notes := []string{moreTime(o, l)}
+		if o.Diagnosis.Idles && Suggestion(o, l) > 0 {
+			notes = append([]string{"A timer is no sign that it would have gone on. First find what it waited for, such as a reply or an event " +
+				"that never came, or a handle that was left open."}, lastResort(o, l)...)
+		}
 		if !timeoutCommand().MatchString(o.Command) {
 			return notes
 		}

@@ -124,6 +124,7 @@ func timeouts(l Levers) []message {
 		timeout("a loop", facts{Diagnosis: outcome.Diagnosis{OnlyComputes: true}, Stacks: frames}),
 		timeout("a sleep", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}}),
 		timeout("a sleep with a stack", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping}, Stacks: frames}),
+		timeout("long idle, with a timer", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping, Quiet: 118, Idles: true}}),
 		timeout("a retry loop", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Sleeping, Retries: true}}),
 		timeout("too little was seen", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Unknown}, Processes: processes{process("sudo make", "alive")}}),
 		timeout("a port at one look", facts{Diagnosis: outcome.Diagnosis{Verdict: outcome.Unknown}, Processes: server}),
@@ -258,6 +259,10 @@ func jobs(l Levers) []message {
 		call("started", running, l),
 		call("started with little budget left", pressed, l),
 		call("a timeout made a job", overdue, l),
+		call("a timeout made a job of a loop", facts{
+			Cause: outcome.Running, Job: id, Handback: outcome.AtLimit, Limit: short, JobTime: l.Ceiling,
+			Diagnosis: outcome.Diagnosis{Verdict: outcome.Working, OnlyComputes: true},
+		}, l),
 		call("a host cannot wait", early, l),
 		note("such a job reaches its call's deadline", Job(stoppedBy(outcome.Timeout, early), l)...),
 		call("a child is left", exited(0, busy), l),

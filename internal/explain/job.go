@@ -53,6 +53,9 @@ func condition(o outcome.Outcome) (notes []string) {
 		return append(notes, "It is "+activity(d)+".")
 	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && (isBusy || d.Retries || d.Repeats):
 		notes = append(notes, "It is "+activity(d)+".")
+		if d.OnlyComputes && o.Handback == outcome.AtLimit {
+			notes = append(notes, "If it should have finished by now, that is an endless loop: stop the job.")
+		}
 	case d.Verdict == outcome.Working && o.Duration >= 1 && !slices.ContainsFunc(o.Processes, listens): // A server has only just come to rest.
 		notes = append(notes, "Its last work was "+about(d.Quiet)+" ago.")
 	}

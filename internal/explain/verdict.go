@@ -201,6 +201,8 @@ func activity(d outcome.Diagnosis) string {
 		return "waking from short sleeps with no output, like a retry loop"
 	case d.OnlyComputes:
 		return "only computing, with no output or I/O"
+	case d.Idles:
+		return "idle for " + about(d.Quiet) + ", with only a timer set"
 	case d.Verdict == outcome.Sleeping:
 		return "sleeping, with a time set to wake"
 	}

@@ -88,6 +88,9 @@ func (s *State) Changes(o Options, environ []string) Definitions {
 		before = Definitions{}
 		before.addEnvironment(environ...)
 	}
+	if aliases := (Item{Option, "expand_aliases"}); o.Keep == KeepAll && before[aliases].command != "" { // The loader has turned it on.
+		before[aliases] = Definition{command: strings.Replace(before[aliases].command, " -u ", " -s ", 1)}
+	}
 	maps.Copy(before, o.Restore)
 	changes := Definitions{}
 	for item, was := range before {

@@ -50,6 +50,12 @@ SUBMIT = "echo COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
 OUR_OWN_TERMS = re.compile(r'"background"|shell_job|"tty"|"args"')
 
 
+@pytest.fixture(autouse=True)
+def scratch_home(tmp_path, monkeypatch):
+    """Inspect's tools start login shells, and a timeout must not cut the user's own profile short."""
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+
+
 class Script:
     """A model whose build times out, and which then does only what the advice spells out."""
 
