@@ -25,8 +25,8 @@ const (
 	testAlarm = 4 * time.Minute
 	// maxJobPause is the longest pause that counts as a habit of a job that serves.
 	maxJobPause = 30 * time.Second
-	// longIdle is longer than the time limits that programs commonly set on a wait.
-	longIdle = 45 * time.Second
+	// A timer of up to maxTick that has brought no work in longIdle has fired in vain several times.
+	maxTick, longIdle = 15 * time.Second, 45 * time.Second
 	// retryCount is how many wake-ups from sleep look like a retry loop.
 	retryCount = 3
 )
@@ -296,7 +296,11 @@ func (h *History) describeWork(d *outcome.Diagnosis) {
 		}
 	}
 	d.Repeats = lines != nil
-	d.Idles = d.Verdict == outcome.Sleeping && h.finding.rank != sleeps && !s.any(func(p Process) bool { return p.Alarm }) && h.Quiet() >= longIdle
+	ticks := func(p Process) bool {
+		return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Timer > 0 && w.Timer <= maxTick })
+	}
+	choseToSleep := func(p Process) bool { return p.Alarm || len(p.Threads) > 0 && p.Threads[0].Kind == Sleep }
+	d.Idles = d.Verdict == outcome.Sleeping && !d.Retries && h.Quiet() >= longIdle && s.any(ticks) && !s.any(choseToSleep)
 	d.AtWork = h.lastWork > 0 && h.lastWork >= s.At/2 && !d.Retries && !slices.ContainsFunc(lines, trouble().MatchString)
 }
 

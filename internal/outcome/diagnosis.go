@@ -54,7 +54,7 @@ type Diagnosis struct {
 	CanDump  bool     // Subject would say where it is, if it were ended
 	Stacks   []Stack  // where Subject says that it is, if it can say so and live
 
-	Idles        bool // it has done nothing for long, and its timers may be only its runtime's or another thread's
+	Idles        bool // its timers have fired for long, and brought no work
 	OnlyComputes bool // its only work was to use the CPU
 	Retries      bool // it kept waking from short sleeps, and printed nothing
 	Repeats      bool // it kept waking from short sleeps, and printed the same lines
