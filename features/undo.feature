@@ -130,6 +130,15 @@ Feature: Undo
       | shellhelper changes abc          | 1      | there is no change                 |
       | cd ..; shellhelper undo          | 1      | no changes are kept for this folder |
 
+  Scenario: Long lists are cut, and say so
+    When the model runs `mkdir -p $(seq -f 'p%g/node_modules' 6); touch $(seq 102)`
+    And the model runs `rm -r p?; for n in $(seq 102); do echo $n > $n; done`
+    And the model runs `for n in $(seq 102); do echo later > $n; done; shellhelper undo`
+    Then the text says `Left 2 more.…p5/node_modules/ and 1 more`
+    When the model calls shell 50 times with `{"command": "echo $$ >> log"}`
+    And the model runs `shellhelper changes`
+    Then the text says `Older changes, not listed in a call: `
+
   Scenario: Both commands have help
     When the operator runs `shellhelper --help; shellhelper undo --help`
     Then the result has `{"stdout": "…  changes …  undo …Usage: shellhelper undo [--force] [ID [PATH...]]…"}`

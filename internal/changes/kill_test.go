@@ -190,3 +190,62 @@ func TestAnUndoStopsAtAFullDiskWhereverThatIs(t *testing.T) {
 		w.expectPicture(before, fmt.Sprint("at call ", calls))
 	}
 }
+
+// A racingStore lets someone else edit the workspace at one point of an undo: when it writes its record, which is after the
+// plan, or when it syncs, which is after the saving.
+type racingStore struct {
+	Store
+	atWrite, atSync func()
+}
+
+func (s racingStore) write(c *Change) error {
+	if c.Unfinished {
+		s.atWrite()
+	}
+	return s.Store.write(c)
+}
+
+func (s racingStore) sync() error {
+	s.atSync()
+	return s.Store.sync()
+}
+
+func TestWhatIsEditedDuringAnUndoIsKept(t *testing.T) {
+	const edits = "for f in edited deleted created moded; do echo theirs > $f; done; rmdir shut; ln -s edited shut"
+	for _, early := range []bool{true, false} {
+		w := newWorld(t)
+		w.sh("echo one | tee edited deleted moded other; mkdir shut")
+		w.start().run("echo two | tee edited created other; rm deleted; chmod 700 moded; chmod 500 shut")
+		w.sh("echo unsaved > edited")
+		var want picture
+		store := racingStore{w.store(), func() {}, func() {
+			w.sh(edits)
+			want = w.picture()
+		}}
+		if early {
+			store.atWrite, store.atSync = store.atSync, store.atWrite
+		}
+		u, err := Undo(store, w.Root, Request{Force: true})
+		w.must(err)
+		want["other"] = strings.Replace(want["other"], "two", "one", 1)
+		if w.expectPicture(want, "after the undo"); len(u.Left) != 5 {
+			t.Errorf("it left %q", u.Left)
+		}
+	}
+}
+
+func TestWhatAnUndoRemovedInVainCanBeBroughtBack(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo one > a")
+	w.start().run("rm a; mkdir a")
+	after := w.picture()
+	w.sh(`for f in "$STORE"/v1/*/data/*; do echo bad > $f; done`)
+	if u := w.undo(Request{}); len(u.Left) != 1 {
+		t.Fatal(u.Left)
+	}
+	w.undo(Request{})
+	w.expectPicture(after, "after the undo of the undo")
+	if _, err := Undo(newWorld(t).start().store(), w.Root, Request{}); err == nil {
+		t.Error("a workspace without changes has something to undo")
+	}
+}
