@@ -106,7 +106,7 @@ def test_advice_is_in_powershell():
     with Shell(max_output=200) as sh:
         assert "Get-ChildItem" in sh.call_tool("shell", {}).text
         result = sh.run("1..500; Read-Host")
-        assert "To print them: (Get-Content -Raw" in result.text
+        assert "fit in one call: (Get-Content -Raw" in result.text
         assert "wanted a terminal, and there is none" in result.text
         assert (
             sh.run(
