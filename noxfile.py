@@ -10,6 +10,8 @@ import nox
 
 nox.options.default_venv_backend = "uv|virtualenv"
 nox.options.reuse_venv = "yes"
+# Without cached bytecode, each test process would compile the frameworks again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 GOLANGCI_LINT = "github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0"
 HOSTS = ["@openai/codex@0.177.3", "@google/gemini-cli@0.72.0"]
