@@ -98,3 +98,15 @@ Feature: Endings that explain themselves
       | 120     | says         |
       | 0       | says         |
       | 1       | does not say |
+
+  Scenario Outline: A prompt that takes the end of input for an answer <gets> the advice of a terminal: <command>
+    When the model runs `<command>`
+    Then the text <says> `"tty": true`
+
+    Examples:
+      | command                                  | gets       | says         |
+      | touch old; rm -i old                     | gets       | says         |
+      | read -p 'Name? ' name; echo hi $name     | gets       | says         |
+      | printf 'package name: (web) '; exit 1    | gets       | says         |
+      | touch old; echo y \| rm -i old           | never gets | does not say |
+      | printf 'total: '                         | never gets | does not say |

@@ -41,6 +41,12 @@ Feature: A call and the session's jobs
     When the model runs `python3 app.py {{port}}`
     Then the text says `Address already in use…Your job {{job}} ("python3 app.py 0") listens on port {{port}}`
 
+  Scenario: It is also named when the second server is a job
+    When the model runs `cat gate; python3 app.py {{port}}` in the background
+    And the gate is opened
+    And the model waits for the job
+    Then the text says `Address already in use…Your job …"python3 app.py 0") listens on port {{port}}`
+
   Scenario Outline: No job is named for <what>
     When the model runs `<command>`
     Then the text does not say `job`

@@ -263,6 +263,21 @@ Feature: The sandbox
     When the model runs `git -C sub config core.hooksPath elsewhere`
     Then the text says `This changed "{{work}}/sub/.git/config"`
 
+  Scenario: A job is not blamed for a change to git that a call has made
+    Given the operator has run `git init -q .`
+    And a workspace sandbox
+    And the model runs `cat gate` in the background
+    When the model runs `git config alias.st status`
+    Then the text says `This changed`
+    When the gate is opened
+    And the model waits for the job
+    Then the text does not say `This changed`
+
+  Scenario: A debugger's word for a file in /proc is no denial
+    Given a workspace sandbox
+    When the model runs `echo 'warning: opening /proc/PID/mem file for lwp 7.7 failed: Permission denied (13)' >&2; exit 1`
+    Then the text does not say `does not allow`
+
   Scenario: A .git file that a command could have written opens no other repository
     Given the operator has run `git init -q ~/repo && mkdir -p ~/repo/.git/worktrees/x && echo "gitdir: ../repo/.git/worktrees/x" >.git`
     And a workspace sandbox

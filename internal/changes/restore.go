@@ -78,11 +78,12 @@ func (u *undo) run(s stage) error {
 		if err == nil {
 			err = s.do(dir, step)
 		}
-		if isDiskFull(err) || errors.Is(err, errDiskFull) {
+		switch {
+		case isDiskFull(err) || errors.Is(err, errDiskFull):
 			return errDiskFull
-		} else if errors.Is(err, errNoHelper) {
+		case errors.Is(err, errNoHelper):
 			return err
-		} else if err != nil {
+		case err != nil:
 			u.leave(step.Path, err)
 		}
 	}

@@ -101,7 +101,7 @@ func isStale(socket string) bool {
 func (s *Server) Close() {
 	if s != nil {
 		s.replace(nil)
-		ioqueue.Within(time.Second, func() error { return os.Remove(s.Socket) })
+		_, _ = ioqueue.Within(time.Second, func() error { return os.Remove(s.Socket) })
 	}
 }
 

@@ -82,11 +82,12 @@ func (t *Tracker) setUp() {
 	t.store.budget.beforeTrim = t.saver.writeIndex
 	t.saver.canHold = canHold(root)
 	t.store.readIndex(t.tree.recall)
-	if t.tree.look(func(Entry) {}) != nil {
+	switch {
+	case t.tree.look(func(Entry) {}) != nil:
 		t.turnOff(outcome.Unreadable)
-	} else if t.tree.isTooLarge() {
+	case t.tree.isTooLarge():
 		t.turnOff(outcome.TooManyFiles)
-	} else {
+	default:
 		t.enterStore()
 		t.isReady.Store(true)
 		t.checkStore()

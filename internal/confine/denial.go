@@ -141,6 +141,7 @@ func (w *Witness) judgePath(path string, removal bool) outcome.Denial {
 	l := w.layout
 	info, err := os.Stat(path)
 	switch {
+	case err != nil && isUnder(path, "/proc"): // No file can be made there, so this is only a message's word for one.
 	case err == nil && info.Mode()&fs.ModeSocket != 0:
 		if w.sandbox.refusesSocket(l, path) {
 			return outcome.Denial{Kind: outcome.OutsideSocket, Path: path}

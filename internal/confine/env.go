@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -52,7 +53,8 @@ func (s *Sandbox) Environment(env map[string]string) map[string]string {
 	if goSetting(env, "GOBIN") != "" {
 		confined["GOBIN"] = dir + "/go/bin"
 	}
-	// What go install and cargo install make is found wherever it would be with no sandbox.
+	// What go install and cargo install make is found wherever it would be with no sandbox, and otherwise last,
+	// since a model cannot know where it went.
 	counterparts := map[string]string{
 		cmp.Or(goSetting(env, "GOBIN"), goPath+"/bin"): dir + "/go/bin", cmp.Or(env["CARGO_HOME"], home+"/.cargo") + "/bin": dir + "/cargo/bin",
 	}
@@ -62,6 +64,13 @@ func (s *Sandbox) Environment(env map[string]string) map[string]string {
 			path = append(path, ours)
 		}
 		path = append(path, entry)
+	}
+	for _, ours := range slices.Sorted(maps.Values(counterparts)) {
+		if len(path) > 0 && !slices.Contains(path, ours) {
+			path = append(path, ours)
+		}
+	}
+	if len(path) > 0 {
 		confined["PATH"] = strings.Join(path, ":")
 	}
 	return confined

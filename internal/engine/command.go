@@ -76,7 +76,7 @@ func (c *call) shell(ctx context.Context) Reply {
 	if o.ShellExited() {
 		r.ClaimExit()
 	}
-	w.event, w.notes = event, slices.Concat(w.notes, explain.Queued(queued), plan.Notes, c.keepState(r, o), c.connectJobs(o, jobs))
+	w.event, w.notes = event, slices.Concat(w.notes, explain.Queued(queued), plan.Notes, c.keepState(r, o), c.jobErrors(jobs))
 	c.log.CommandEnd(plan.Number, o)
 	c.session.Adopt(r)
 	adopted = true

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -58,6 +59,7 @@ type Engine struct {
 	unconfined      session.Place // what an escalated command starts with
 	withheld        []string
 	clean, stopping atomic.Bool
+	gitNamed        sync.Map // the state of each hook or config file of git when a reply last named it
 	commands        atomic.Int64
 	jobIDs          atomic.Uint32
 }

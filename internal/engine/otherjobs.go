@@ -31,7 +31,7 @@ func (c *call) overhearJobs() (jobs []*overheard) {
 	if c.Controls.ForProgram {
 		return nil
 	}
-	for _, job := range slices.DeleteFunc(c.session.Jobs.Unread(true), (*run.Run).Ended) {
+	for _, job := range c.runningJobs() {
 		h := &overheard{job: job, from: job.Output.LastPrint()}
 		h.stop = job.Output.Listen(func(_ string, data []byte) {
 			h.text = append(h.text, data[:min(len(data), maxOverheard-len(h.text))]...)
@@ -45,29 +45,42 @@ func (h *overheard) isPrinting() bool {
 	return h.job.Output.LastPrint() != h.from && h.job.Output.Silence() < logPause
 }
 
-// connectJobs tells of the jobs that bear on a command's outcome: by an error of theirs, or by holding what it wanted.
-func (c *call) connectJobs(o outcome.Outcome, jobs []*overheard) (notes []string) {
+// jobErrors tells of the jobs that have printed an error.
+func (c *call) jobErrors(jobs []*overheard) (notes []string) {
 	for pauses := 0; pauses < logPauses && slices.ContainsFunc(jobs, (*overheard).isPrinting); pauses++ {
 		time.Sleep(logPause)
 	}
-	wanted := explain.WhatWasTaken(o)
 	for _, h := range jobs {
-		if h.stop(); h.job.Ended() { // The news of its end says enough.
-			continue
+		h.stop()
+		// For a job that has ended, the news of that says enough.
+		if line := digest.LastError(h.text); line != "" && !h.job.Ended() && c.session.Jobs.ClaimError(h.job) {
+			notes = append(notes, explain.JobError(h.job.Snapshot(), h.job.Plan.Output.Masking.Secrets.Mask(line)))
 		}
-		job := h.job.Snapshot()
-		if line := digest.LastError(h.text); line != "" && c.session.Jobs.ClaimError(h.job) {
-			notes = append(notes, explain.JobError(job, h.job.Plan.Output.Masking.Secrets.Mask(line)))
-		}
-		if wanted.IsZero() {
+	}
+	return notes
+}
+
+// holders names the jobs that hold what a command wanted: a port, a lock or the other end of its wait.
+func (c *call) holders(o outcome.Outcome) (notes []string) {
+	wanted := explain.WhatWasTaken(o)
+	if wanted.IsZero() {
+		return nil
+	}
+	for _, r := range c.runningJobs() {
+		job := r.Snapshot()
+		if job.Job == o.Job {
 			continue
 		}
 		var locks []string
-		job.Processes, _ = h.job.Watcher.Examine()
+		job.Processes, _ = r.Watcher.Examine()
 		for _, p := range job.Processes {
 			locks = append(locks, proc.LockedFiles(p.PID)...)
 		}
 		notes = append(notes, wanted.HeldBy(job, locks)...)
 	}
 	return notes
+}
+
+func (c *call) runningJobs() []*run.Run {
+	return slices.DeleteFunc(c.session.Jobs.Unread(true), (*run.Run).Ended)
 }

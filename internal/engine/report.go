@@ -25,7 +25,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, w waited, first bool) Reply
 	} else {
 		notes = explain.Job(o, c.levers)
 	}
-	if w.until && w.event != run.Matched {
+	if notes = append(notes, c.holders(o)...); w.until && w.event != run.Matched {
 		notes = append(notes, explain.NoMatch)
 	}
 	if notes = append(notes, w.notes...); w.event == run.Late && w.limit > 0 && o.Cause == outcome.Running {

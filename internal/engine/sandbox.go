@@ -83,9 +83,22 @@ func (e *Engine) watchGit(p *run.Plan) {
 		state, _ := ioqueue.Within(lookUpTime, func() confine.GitState { return e.sandbox.GitState(folders) })
 		return state
 	}
-	if before := look(); before != nil {
-		p.Effects = append(p.Effects, func(o *outcome.Outcome, _ bool) { o.GitChanges = look().ChangedSince(before) })
+	before := look()
+	if before == nil {
+		return
 	}
+	p.Effects = append(p.Effects, func(o *outcome.Outcome, ended bool) {
+		now := look()
+		for _, path := range now.ChangedSince(before) {
+			// A job is not blamed at its end for what the reply to some call has already named.
+			if !ended || o.Job == "" {
+				e.gitNamed.Store(path, now[path])
+			} else if named, _ := e.gitNamed.Load(path); named == now[path] {
+				continue
+			}
+			o.GitChanges = append(o.GitChanges, path)
+		}
+	})
 }
 
 // denial finds something that the sandbox did not allow r, for which o holds the output.

@@ -96,11 +96,12 @@ func stopped(o outcome.Outcome, l Levers) []string {
 		outcome.Cancelled: fmt.Sprintf("Cancelled after %s.", about(o.Duration)),
 		outcome.Crashed:   fmt.Sprintf("Crashed after %s: the command's parent process was killed.", about(o.Duration)),
 	}[o.Cause]
-	if o.NotReached {
+	switch {
+	case o.NotReached:
 		why += " The shell was still starting, so none of the command ran."
-	} else if o.Changes.IfKnown() != nil {
+	case o.Changes.IfKnown() != nil:
 		why += " The command partly ran and was ended."
-	} else {
+	default:
 		why += " The command partly ran and was ended, so check its effects before you repeat it."
 	}
 	return slices.Concat([]string{why}, lastSeen(o), stacks(o.Stacks), cleanUp(o))

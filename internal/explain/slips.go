@@ -32,6 +32,8 @@ var (
 	lacksTerminal = lazy(`(?i)not (to|from) a terminal|terminal is required|requires? a (tty|terminal)|(must|needs to) be (run (from|in) )?a (tty|terminal)`)
 	wantsTerminal = lazy(`(?i)not a (tty|terminal)|/dev/tty|inappropriate ioctl|no tty|error opening terminal|incorrect passphrase|` +
 		`EOF when reading a line|is in NonInteractive mode|prompts disabled|[:?\]] *\n*Abort(ed)?[!.]|[[(]y(es)?/no?[])][:? ]*\n*$`)
+	// A prompt that gets no answer is the last of its stream, and its line is never ended. lastOutput joins the two with a newline.
+	openQuestion, openPrompt = lazy(`\? \n?$`), lazy(`(\?|:|: \(.*\)) \n?$`)
 	// Without a terminal, the shell's read prints no prompt.
 	readsAnswer = lazy(`(^|[\s;&|(])read +(-\w+ +(\d+ +)?)*-\w*p\b`)
 
@@ -83,16 +85,22 @@ func InputSlip(input string) []string {
 func corrections(o outcome.Outcome, l Levers) []string {
 	failed := failedStages(o.Stages)
 	notes := append(unedited(o), failed...)
+	output := lastOutput(o)
 	if o.Succeeded() && len(failed) == 0 {
+		// The end of input passes for a "no" or an empty answer, unless the command has brought its own.
+		if !o.Terminal && !strings.ContainsAny(o.Command, "<|") && !o.HadInput &&
+			(openQuestion().MatchString(output) || readsAnswer().MatchString(o.Command)) {
+			notes = append(notes, terminalAdvice(l))
+		}
 		return notes
 	}
-	output := lastOutput(o)
 	for _, s := range slips {
 		if s.command().MatchString(o.Command) && s.output().MatchString(output) {
 			notes = append(notes, s.note)
 		}
 	}
-	if !o.Terminal && (lacksTerminal().MatchString(output) || wantsTerminal().MatchString(output) || readsAnswer().MatchString(o.Command)) {
+	if !o.Terminal && (lacksTerminal().MatchString(output) || wantsTerminal().MatchString(output) ||
+		readsAnswer().MatchString(o.Command) || openPrompt().MatchString(output)) {
 		notes = append(notes, terminalAdvice(l))
 	}
 	if o.Dir != "" && failedCd().MatchString(output) {

@@ -67,6 +67,7 @@ type Outcome struct {
 	Signal        string
 	LikelySignal  string   // for an exit code of 128+n
 	Stages        []int    // the statuses of its last pipeline, where they are known
+	HadInput      bool     // its stdin was more than /dev/null
 	GotKeys       bool     // keys were written to its terminal, and a key can send a signal
 	StateTooLarge bool     // its shell's state was not read to the end
 	Withheld      []string // the names of the agent's variables that it did not get

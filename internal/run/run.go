@@ -80,7 +80,7 @@ func (r *Run) describe(cause outcome.Cause) outcome.Outcome {
 	p, status := r.Plan, r.tree.Status()
 	o := outcome.Outcome{
 		Command: p.Output.Masking.Secrets.Mask(p.Command), Args: p.Args, Dir: p.Dir, Cause: cause, ExitCode: status.ExitCode, Signal: status.Signal,
-		Terminal: p.TTY, GotKeys: p.TTY && r.Watcher.WasFed(), IdleLimit: p.End.IdleLimit, PowerShell: r.runner.usesPowerShell(),
+		Terminal: p.TTY, HadInput: p.Input != nil || p.Background, GotKeys: p.TTY && r.Watcher.WasFed(), IdleLimit: p.End.IdleLimit, PowerShell: r.runner.usesPowerShell(),
 	}
 	r.life.describe(&o)
 	if end, limited := p.End.Lifetime.Deadline(); limited {

@@ -39,7 +39,7 @@ func (*Pool) EnterSandbox(context.Context) error { return errors.ErrUnsupported 
 
 // Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
 func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
-	t := newTree(c)
+	t := newTree()
 	t.grace = p.options.Grace
 	created := make(chan *outcome.StartError, 1)
 	go func() { created <- t.create(c, p.options.Scratch) }()

@@ -24,7 +24,7 @@ func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError
 }
 
 func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *outcome.StartError) {
-	t := newTree(c)
+	t := newTree()
 	t.pool, t.unconfined, t.mayTakeIdle = p, c.Unconfined, mayTakeIdle
 	p.starting.RLock()
 	theirs, failure := t.open(ctx, c)

@@ -64,7 +64,7 @@ type shared struct {
 	status Status
 }
 
-func newTree(c Command) *Tree {
+func newTree() *Tree {
 	return &Tree{shared: shared{Exited: make(chan struct{}), Empty: make(chan struct{})}}
 }
 
