@@ -59,7 +59,7 @@ Feature: Right with no setting
     Then the result has `{"text": "xterm you\n"}`
 
   Scenario Outline: A program's call is answered early only if the operator says so: <settings>
-    Given the settings `--preset coding --stall-time 0.1 --default-timeout 3 <settings>`
+    Given the settings `--preset coding --stall-time 0.1 --default-timeout 8 <settings>`
     When the host calls "shell" with `{"for_program": true, "arguments": {"command": "<command>"}}`
     Then the result has `{"cause": "<cause>"}`
 

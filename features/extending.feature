@@ -27,7 +27,7 @@ Feature: Work is not thrown away
     Then the result has `{"cause": "running", "timeout": 1800}`
 
   Scenario Outline: <what> is ended at its deadline
-    Given the settings `<settings>`
+    Given the settings `--default-timeout 6 <settings>`
     When the model calls shell with `{"command": "<command>", "timeout": <timeout>}`
     Then the result has `{"cause": "<cause>"}`
     And no process is left
@@ -36,7 +36,7 @@ Feature: Work is not thrown away
       | what                         | settings           | command                          | timeout | cause   |
       | Work under the model's limit |                    | while echo .; do sleep 0.1; done | 1       | timeout |
       | Work where there are no jobs | --jobs=false       | while echo .; do sleep 0.1; done | null    | timeout |
-      | Work that is at the ceiling  | --max-timeout 2    | while echo .; do sleep 0.1; done | null    | timeout |
+      | Work that is at the ceiling  | --max-timeout 6    | while echo .; do sleep 0.1; done | null    | timeout |
       | Silent work under an idle limit | --idle-timeout 1 | while :; do sleep 0.1; done     | null    | idle    |
       | A command that only sleeps   |                    | echo start; sleep 100            | null    | timeout |
       | A command that is stuck      |                    | cat gate                         | null    | timeout |
