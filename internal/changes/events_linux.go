@@ -129,3 +129,14 @@ func (e *events) close() {
 	}
 	e.fd, e.watched = -1, nil
 }
+
+func (p places) with(n *node, name string) places {
+	if p == nil {
+		p = places{}
+	}
+	if p[n] == nil {
+		p[n] = map[string]bool{}
+	}
+	p[n][name] = true
+	return p
+}

@@ -17,7 +17,7 @@ type node struct {
 	path    string
 	states  map[string]*State // of all that is in it, folders too
 	folders map[string]*node
-	watch   int32
+	watch   int32 //nolint:unused // Only Linux watches folders.
 	isGone  bool
 }
 
@@ -43,17 +43,6 @@ func (n *node) each(visit func(n *node, name string, s *State)) {
 
 // places are names, by their folders.
 type places map[*node]map[string]bool
-
-func (p places) with(n *node, name string) places {
-	if p == nil {
-		p = places{}
-	}
-	if p[n] == nil {
-		p[n] = map[string]bool{}
-	}
-	p[n][name] = true
-	return p
-}
 
 // A tree is the snapshot of a workspace: what was there at the last look.
 type tree struct {

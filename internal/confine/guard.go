@@ -18,7 +18,7 @@ type guard struct {
 
 	mu               sync.Mutex // guards the rest
 	listeners        []*os.File
-	stopped, stopper *os.File         // the ends of a pipe, which is closed to stop the serving
+	stopped, stopper *os.File         //nolint:unused // Linux alone serves. It is stopped by closing this pipe.
 	witnesses        map[int]*Witness // by keeper
 	ownSockets       []string         // the paths that commands have bound
 }
@@ -44,14 +44,6 @@ func (s *Sandbox) Forget(keeper int) {
 	s.guard.mu.Lock()
 	defer s.guard.mu.Unlock()
 	delete(s.guard.witnesses, keeper)
-}
-
-func (g *guard) tell(keeper int, refusal outcome.Denial) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if w := g.witnesses[keeper]; w != nil {
-		w.refusal.Store(&refusal)
-	}
 }
 
 // maxOwnSockets bounds the paths that are remembered. The one that has gone longest unused makes room.

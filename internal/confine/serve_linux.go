@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"shellhelper/internal/outcome"
 	"shellhelper/internal/proc"
 )
 
@@ -178,5 +179,13 @@ func respond(requests int, r request, err error) {
 	}
 	for errors.Is(ioctl(requests, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&answer)), unix.EINTR) {
 		continue // Any other failure means that the caller is gone.
+	}
+}
+
+func (g *guard) tell(keeper int, refusal outcome.Denial) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if w := g.witnesses[keeper]; w != nil {
+		w.refusal.Store(&refusal)
 	}
 }
