@@ -324,7 +324,7 @@ def packages(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def bench(session: nox.Session) -> None:
-    """Compare speed and behaviour with other tools. `nox -s bench -- speed`, `cases`, `verdicts` or `limits` gives one.
+    """Compare speed and behaviour with other tools. docs/benchmark.md names the parts, as in: nox -s bench -- speed
 
     `nox -s bench -- digest` counts how often the text of cut output shows the cause of a failure.
     """
