@@ -101,6 +101,7 @@ def test_a_documented_program_runs(program, monkeypatch, capsys, tmp_path):
         assert program in code_blocks("docs/containers.md")
         return
     if "shellhelper.adapters" in program:
+        monkeypatch.setenv("HOME", str(tmp_path / "home"))  # Inspect's timeout must not cut the user's profile short.
         test_adapters.check_example(program, capsys)
         return
     script, names = test_frameworks.Script([]), {"__name__": "__main__"}
