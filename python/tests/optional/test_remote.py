@@ -55,7 +55,7 @@ def ssh(binary, tmp_path_factory):
     (folder / "config").write_text(
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nAuthorizedKeysFile {folder}/user.pub\n"
         "StrictModes no\nPasswordAuthentication no\nKbdInteractiveAuthentication no\nPidFile none\n"
-        f"SetEnv XDG_CACHE_HOME={folder}/cache\n"
+        f"SetEnv HOME={folder} XDG_CACHE_HOME={folder}/cache\n"
     )
     os.makedirs("/run/sshd", exist_ok=True)
     with subprocess.Popen(["/usr/sbin/sshd", "-D", "-e", "-f", folder / "config"], stderr=subprocess.PIPE) as server:
