@@ -17,7 +17,8 @@ import (
 )
 
 // refreshTime bounds the look at the sandbox's paths before a command, since their mount may hang.
-const refreshTime = time.Second
+// A busy machine can need over a second, and a command that starts under the last rules may be wrongly refused.
+const refreshTime = 5 * time.Second
 
 // spawners are the processes that start others inside the sandbox. Each is nil until it is needed, and
 // again once a command has killed it or its rules are out of date. The pool's opening guards them.
