@@ -105,7 +105,8 @@ def type_check(session: nox.Session) -> None:
     """Run mypy --strict on the Python source."""
     install(session, "types")
     session.run("mypy")
-    session.run("mypy", "--platform=win32", "python/shellhelper")
+    # In one cache, each platform's run would discard the other's work.
+    session.run("mypy", "--platform=win32", "--cache-dir=.mypy_cache/win32", "python/shellhelper")
 
 
 @nox.session(python=False)
