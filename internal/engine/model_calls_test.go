@@ -29,6 +29,7 @@ type modelSession struct {
 	endingJobs atomic.Int32 // jobs that tasks have left to the session's end
 
 	saved     string     // the folder and variable that the first unchecked command should see
+	late      []string   // what it may see instead, if a job's end was reported before it started
 	unchecked []*command // in the order of their admission
 }
 
@@ -62,6 +63,7 @@ type command struct {
 	nap        string // the argument of its sleep, which tells its processes from others
 	background bool
 	leftover   bool
+	racesClock bool // it exits by itself, perhaps just after it has become a job
 }
 
 // admit may be used by any goroutine.
@@ -139,7 +141,7 @@ func (m *model) expect(p *pending, kinds ...outcome.Cause) *Result {
 	if ended {
 		kinds = append(kinds, outcome.Cancelled, outcome.Budget, failedStart, refusal)
 	}
-	if p.reply.Text == explain.HeldBack && p.session.persistent && m.answersByClock() {
+	if m.isHeldBack(p) {
 		return nil // checkState sees to it that such a call has not run.
 	}
 	if kind := kindOf(p.reply); !slices.Contains(kinds, kind) {
@@ -150,6 +152,11 @@ func (m *model) expect(p *pending, kinds ...outcome.Cause) *Result {
 		return nil
 	}
 	return p.reply.Result
+}
+
+// isHeldBack reports whether an answered call was refused because the clock answered one ahead of it.
+func (m *model) isHeldBack(p *pending) bool {
+	return p.reply.Text == explain.HeldBack && p.session.persistent && m.answersByClock()
 }
 
 // finish follows a command that may become a job, and checks that its tree is gone in the end.
@@ -172,8 +179,10 @@ func (m *model) finish(c *command, action string, kinds ...outcome.Cause) {
 // hold starts a command whose tree goes on until a later step ends it. It returns once its sleep runs.
 func (m *model) hold(s *modelSession, body string, args arguments) *command {
 	c := m.start(s, body, args)
-	m.held = append(m.held, c)
 	m.eventually(func() string {
+		if c.isAnswered() && m.isHeldBack(c.pending) {
+			c = m.start(s, body, args) // That is what the text asks for.
+		}
 		if _, found := findNap(c); found || s.mayHaveEnded() {
 			return ""
 		}
@@ -182,6 +191,7 @@ func (m *model) hold(s *modelSession, body string, args arguments) *command {
 		}
 		return c.text + " does not start"
 	})
+	m.held = append(m.held, c)
 	return c
 }
 

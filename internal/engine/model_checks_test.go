@@ -70,8 +70,14 @@ func (m *model) checkState(s *modelSession) {
 	for _, c := range s.unchecked {
 		if !c.isAnswered() || s.persistent && len(waiting) > 0 {
 			waiting = append(waiting, c)
-		} else if m.checkSeen(c); s.persistent && kindOf(c.reply) == outcome.Exited && !c.background {
+			continue
+		}
+		switch m.checkSeen(c); {
+		case !s.persistent || c.background:
+		case kindOf(c.reply) == outcome.Exited:
 			s.saved = c.leaves
+		case kindOf(c.reply) == outcome.Running && c.racesClock:
+			s.late = append(s.late, c.leaves)
 		}
 	}
 	s.unchecked = waiting
@@ -83,8 +89,10 @@ func (m *model) checkSeen(c *command) {
 	case len(seen) == 0 && kindOf(c.reply) != outcome.Exited:
 	case c.reply.Result == nil:
 		m.Errorf("%s ran, and is told: %s", c.text, c.reply.Text)
-	case string(seen) != c.session.saved:
+	case string(seen) != c.session.saved && !slices.Contains(c.session.late, string(seen)):
 		m.Errorf("%s found the state %q, want %q", c.text, seen, c.session.saved)
+	default:
+		c.session.saved, c.session.late = string(seen), nil
 	}
 }
 

@@ -108,7 +108,9 @@ func (m *model) timeout() {
 }
 
 func (m *model) tinyLimit() {
-	c := m.start(m.anySession(), pick(m, ":", "NAP"), arguments{"timeout": 0.001, "background": m.maybeBackground()})
+	s, body := m.anySession(), pick(m, ":", "NAP")
+	c := m.start(s, body, arguments{"timeout": 0.001, "background": m.maybeBackground()})
+	c.racesClock = body == ":"
 	m.task(func() { m.finish(c, "stop", outcome.Exited, outcome.Timeout, outcome.Running) })
 }
 
