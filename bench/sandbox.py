@@ -20,7 +20,7 @@ from .tables import show
 
 USER = 61234
 # Warm runs take turns until each side has had this many, or they have taken this long.
-ROUNDS, SECONDS = 15, 2
+ROUNDS, SECONDS = 15, 30
 # How this machine reaches the registries is all that the user gets of root's settings.
 PASSED_ON = ("PROXY", "CERT", "_CA_", "SSL_", "INDEX", "REGISTRY", "PIP_", "GOSUMDB")
 COPIED = (".npmrc", ".config/pip/pip.conf", ".config/uv/uv.toml", ".cargo/config.toml", ".m2/settings.xml")
