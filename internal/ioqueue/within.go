@@ -13,3 +13,13 @@ func Within[T any](limit time.Duration, work func() T) (result T, inTime bool) {
 		return result, false
 	}
 }
+
+// IsClosed reports, without waiting, whether a channel that only signals by closing has done so.
+func IsClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/policy"
 )
@@ -103,16 +104,16 @@ func (r *Run) awaitStop() stop {
 		case <-idle:
 			if left := idleLimit - r.Output.Silence(); left > 0 {
 				idle = time.After(left)
-			} else if !isClosed(r.tree.Exited) {
+			} else if !ioqueue.IsClosed(r.tree.Exited) {
 				s.cause = outcome.Idle
 			}
 		}
-		if exited != nil && isClosed(exited) { // The call's limit is for its shell, and not for the children that are left.
+		if exited != nil && ioqueue.IsClosed(exited) { // The call's limit is for its shell, and not for the children that are left.
 			exited = nil
 			r.life.replaceOwnLimit(end.JobLimit, time.Now())
 		}
 		switch {
-		case isClosed(r.tree.Empty): // It wins over whatever came at the same moment.
+		case ioqueue.IsClosed(r.tree.Empty): // It wins over whatever came at the same moment.
 			s.cause = outcome.Exited
 		case s.unread && EndCause(end.Lifetime) == outcome.Budget:
 			s = stop{cause: outcome.Budget}

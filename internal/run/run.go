@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"shellhelper/internal/confine"
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/output"
@@ -65,7 +66,7 @@ func (r *Run) Report() script.Report {
 func (r *Run) ClaimExit() bool { return r.exitTold.CompareAndSwap(false, true) }
 
 // Ended reports whether the run holds nothing but its outcome and its unread output.
-func (r *Run) Ended() bool { return isClosed(r.ended) }
+func (r *Run) Ended() bool { return ioqueue.IsClosed(r.ended) }
 
 // Snapshot returns how the run stands, without its output.
 func (r *Run) Snapshot() outcome.Outcome {
@@ -113,13 +114,4 @@ func likelySignal(o outcome.Outcome) string {
 		return keeper.SignalName(*o.ExitCode - 128)
 	}
 	return ""
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

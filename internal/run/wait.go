@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 )
 
@@ -56,7 +57,7 @@ func (r *Run) Wait(ctx context.Context, a Answer) Event {
 			case <-late:
 			case <-ctx.Done():
 			}
-			if isClosed(matched) {
+			if ioqueue.IsClosed(matched) {
 				return Matched
 			}
 			return then
@@ -104,7 +105,7 @@ func (r *Run) Attend(ctx context.Context, newJob func() string) (o outcome.Outco
 	case Outlived, Stalled, Late:
 		left, diagnosis = r.Watcher.Examine()
 	}
-	if event != Ended && p.Answer.Exit && isClosed(r.tree.Exited) { // It wins over whatever came at the same moment.
+	if event != Ended && p.Answer.Exit && ioqueue.IsClosed(r.tree.Exited) { // It wins over whatever came at the same moment.
 		event = Exited
 		left, diagnosis = r.Watcher.Linger()
 	}
@@ -112,7 +113,7 @@ func (r *Run) Attend(ctx context.Context, newJob func() string) (o outcome.Outco
 	switch {
 	case event == Cancelled:
 		r.request(stop{cause: outcome.Cancelled, unread: true})
-	case isClosed(r.tree.Empty):
+	case ioqueue.IsClosed(r.tree.Empty):
 	case event == Exited && !r.shellEnd().reachedCommand:
 		r.request(stop{cause: outcome.Exited})
 	case p.Jobs:

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"shellhelper/internal/ioqueue"
 	"shellhelper/internal/outcome"
 )
 
@@ -63,7 +64,7 @@ func (w *Watcher) lookForInput(unseen int) int {
 // Linger examines the children that outlive the shell, once those that were just starting or finishing have done so.
 func (w *Watcher) Linger() (left []outcome.Process, d outcome.Diagnosis) {
 	busy := func(p outcome.Process) bool { return p.State == "computing" || p.State == "disk" }
-	for step := 0; step < lingerSteps && !isClosed(w.Tree.Empty); step++ {
+	for step := 0; step < lingerSteps && !ioqueue.IsClosed(w.Tree.Empty); step++ {
 		select {
 		case <-w.Tree.Empty:
 			return nil, d

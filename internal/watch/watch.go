@@ -115,7 +115,7 @@ func (w *Watcher) sampleAndRepeat() {
 		longest = alertInterval
 	}
 	w.paidUntil = max(w.paidUntil, now) + sampleCostFactor*cost
-	if !isClosed(w.Tree.Empty) {
+	if !ioqueue.IsClosed(w.Tree.Empty) {
 		w.timer.Reset(max(w.paidUntil-now-maxAdvance, min(max((now-w.fedAt)/8, minInterval), longest)))
 	}
 }
@@ -125,7 +125,7 @@ func (w *Watcher) sample() time.Duration {
 	if w.sampler == nil {
 		w.sampler = w.Tree.NewSampler()
 	}
-	shellExited, at := isClosed(w.Tree.Exited), time.Since(w.began)
+	shellExited, at := ioqueue.IsClosed(w.Tree.Exited), time.Since(w.began)
 	w.mu.Lock()
 	awaited := w.history.Awaited()
 	w.mu.Unlock()
@@ -151,7 +151,7 @@ func (w *Watcher) sample() time.Duration {
 // setStalled needs mu.
 func (w *Watcher) setStalled(stalled bool) {
 	switch {
-	case stalled == isClosed(w.stalled):
+	case stalled == ioqueue.IsClosed(w.stalled):
 	case stalled:
 		close(w.stalled)
 	default:
@@ -169,7 +169,7 @@ func (w *Watcher) Stalled() <-chan struct{} {
 // ConfirmStall takes a fresh sample, since the tree may have gone on after the last.
 func (w *Watcher) ConfirmStall() bool {
 	w.sampleNow(func() {})
-	return isClosed(w.Stalled())
+	return ioqueue.IsClosed(w.Stalled())
 }
 
 // MarkAnnounced keeps the present stall from ending another wait.
@@ -179,7 +179,7 @@ func (w *Watcher) MarkAnnounced() {
 	if began, stalled := w.history.Stall(); stalled {
 		w.announcedStall = began
 	}
-	w.exitAnnounced = isClosed(w.Tree.Exited)
+	w.exitAnnounced = ioqueue.IsClosed(w.Tree.Exited)
 	w.setStalled(false)
 }
 
@@ -246,13 +246,4 @@ func (w *Watcher) known() (seen []outcome.Process, d outcome.Diagnosis) {
 func (w *Watcher) Known() outcome.Diagnosis {
 	_, d := w.known()
 	return d
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }
