@@ -22,6 +22,7 @@ type Runner struct {
 	// Leftovers are children that outlive a call and are no job. They have slots of their own, so
 	// that they cannot keep out the command that would kill them.
 	commands, leftovers slots
+	starts              atomic.Int64 // counts the runs that were given a slot
 
 	shellName string
 	shell     atomic.Pointer[script.Shell]
@@ -55,13 +56,15 @@ func (rn *Runner) Start(ctx context.Context, p Plan, listener output.Listener) (
 	if !rn.commands.take() {
 		return nil, nil, &outcome.StartError{Fault: outcome.TooMany}
 	}
+	// Others may have caused a shortage and ended by the time it is known, so the whole start counts.
+	number, alone := rn.starts.Add(1), rn.Running() == 1
 	r = &Run{
 		Plan: p, runner: rn, life: newLife(p, rn.commands),
 		stops: make(chan stop, 1), adopted: make(chan func(outcome.Outcome), 1), ended: make(chan struct{}),
 	}
 	if failure := r.startTree(ctx); failure != nil {
 		rn.commands.free()
-		failure.Alone = rn.Running() == 0
+		failure.Alone = alone && rn.starts.Load() == number
 		return nil, nil, failure
 	}
 	r.Input = &Input{streams: &r.tree.Streams, terminal: p.TTY, writing: make(chan struct{}, 1)}
