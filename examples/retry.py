@@ -42,7 +42,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "worker.py").write_text(WORKER)
         # These limits are short only to keep the example quick.
-        with Shell(preset="coding", cwd=folder, default_timeout=1, stall_time=2, max_timeout=600) as sh:
+        with Shell(cwd=folder, default_timeout=1, max_timeout=600, on_stall="background") as sh:
             tools = sh.tools("openai")
             messages: list[str] = []
             while call := ask_model(messages, tools):
