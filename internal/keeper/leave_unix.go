@@ -23,9 +23,6 @@ func (t *keptTree) goOnAlone(lifetime time.Duration) {
 		for _, fd := range []int{unix.Stdin, unix.Stdout, unix.Stderr} {
 			_ = unix.Dup2(null, fd)
 		}
-		if !t.holdsScript {
-			hold(null)
-		}
 	}
 	t.orders, t.expiry = nil, time.After(lifetime)
 	t.keeper.send(Report{Kind: ReportLeft})

@@ -23,7 +23,7 @@ type OrderKind int
 
 // The orders.
 const (
-	// OrderStart carries the command's stdin, stdout, stderr and script, and then the read ends of its output.
+	// OrderStart carries the command's stdin, stdout, stderr, script, command and gate, and then the read ends of its output.
 	OrderStart OrderKind = iota + 1
 	// OrderEnd is ignored by a keeper whose tree has just emptied by itself.
 	OrderEnd
@@ -35,14 +35,13 @@ const (
 
 // A StartOrder is a shell to start.
 type StartOrder struct {
-	Path, Dir  string
-	Argv, Env  []string
-	SameEnv    bool // in place of Env, which is that of this keeper's last command
-	ScriptFD   int
-	HoldScript bool // the shell will open its script again, at the keeper's HeldScriptFD
-	TTY        bool
-	Grace      time.Duration
-	Scratch    string // the folder to remove if the helper dies
+	Path, Dir string
+	Argv, Env []string
+	SameEnv   bool // in place of Env, which is that of this keeper's last command
+	ScriptFD  int
+	TTY       bool
+	Grace     time.Duration
+	Scratch   string // the folder to remove if the helper dies
 }
 
 // A Report goes from a keeper to the helper.

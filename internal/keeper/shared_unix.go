@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// givenFDs is how many of an OrderStart's descriptors go to the shell.
-	givenFDs = 4
-	linkFD   = 3
+	// givenFDs is how many of an OrderStart's descriptors go to the shell. Its script comes after its streams.
+	givenFDs, scriptIndex = 6, 3
+	linkFD                = 3
 	// HeldScriptFD is where a keeper holds its shell's script. It starts with a copy of its link there, which reserves the number.
 	HeldScriptFD = 4
 )

@@ -4,7 +4,6 @@ package keeper
 
 import (
 	"errors"
-	"os"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -28,19 +27,8 @@ func (k *keeper) startShell(o StartOrder, fds []int) (int, *outcome.StartError) 
 	for len(files) < o.ScriptFD {
 		files = append(files, closedFD)
 	}
-	files = append(files, uintptr(fds[3]))
-
-	// A helper that is no subreaper has only the shell's pid by which to find what a killed keeper
-	// leaves. So there the shell waits at a gate until that pid is sent.
-	var gate *os.File
-	if !k.subreaper {
-		theirs, ours, err := os.Pipe()
-		if err != nil {
-			return 0, SystemFault("open a pipe", err)
-		}
-		defer theirs.Close()
-		defer ours.Close()
-		files, gate = append(files, theirs.Fd()), ours
+	for _, fd := range fds[scriptIndex:] {
+		files = append(files, uintptr(fd))
 	}
 	if o.Path == "" {
 		o.Path, _ = ownProgram() // It has worked for the helper.
@@ -52,9 +40,6 @@ func (k *keeper) startShell(o StartOrder, fds []int) (int, *outcome.StartError) 
 		return 0, whyNoShell(o.Dir, err)
 	}
 	k.send(Report{Kind: ReportStarted, Shell: pid})
-	if gate != nil {
-		_, _ = gate.WriteString("\n")
-	}
 	return pid, nil
 }
 

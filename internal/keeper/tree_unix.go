@@ -33,7 +33,6 @@ type keptTree struct {
 	hungUp       []outcome.Process
 	grace        time.Duration
 	outputs      []int
-	holdsScript  bool
 	orders       <-chan delivery  // nil once the keeper goes on alone
 	expiry       <-chan time.Time // nil until then
 }
@@ -43,8 +42,8 @@ func (k *keeper) keep(o StartOrder, fds []int) (fit bool) {
 	// Holding the read ends spares a trap from SIGPIPE when the helper has been killed.
 	given, outputs := fds[:min(len(fds), givenFDs)], fds[min(len(fds), givenFDs):]
 	defer CloseAll(outputs)
-	if o.HoldScript && len(given) == givenFDs {
-		hold(given[givenFDs-1])
+	if len(given) == givenFDs { // The shell may open its script again, to add a report.
+		hold(given[scriptIndex])
 		defer hold(unix.Stdin)
 	}
 	shell, failure := k.startShell(o, given)
@@ -53,7 +52,7 @@ func (k *keeper) keep(o StartOrder, fds []int) (fit bool) {
 		k.send(Report{Kind: ReportFailed, Failure: *failure})
 		return true
 	}
-	t := &keptTree{keeper: k, shell: shell, scope: ScopeOf(k.subreaper, os.Getpid(), shell), grace: o.Grace, terminal: o.TTY, outputs: outputs, holdsScript: o.HoldScript, orders: k.orders}
+	t := &keptTree{keeper: k, shell: shell, scope: ScopeOf(k.subreaper, os.Getpid(), shell), grace: o.Grace, terminal: o.TTY, outputs: outputs, orders: k.orders}
 	t.scope.Child = shell
 
 	var ending outcome.Ending

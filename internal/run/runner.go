@@ -81,29 +81,48 @@ func (rn *Runner) Start(ctx context.Context, p Plan, listener output.Listener) (
 	return r, stopListening, nil
 }
 
-func (r *Run) startTree(ctx context.Context) (failure *outcome.StartError) {
-	p, pool, shell := r.Plan, r.runner.pool, &script.Shell{}
-	c := tree.Command{
+func (r *Run) startTree(ctx context.Context) *outcome.StartError {
+	c, shell, failure := r.runner.command(r.Plan)
+	if failure == nil {
+		r.shellEnd = r.readShellEnd(*shell)
+		r.tree, failure = r.runner.pool.Start(ctx, c)
+	}
+	return failure
+}
+
+// Prepare starts a shell ahead for the plan that next foresees, unless a command starts first. That
+// shell runs nothing until Start is given a plan that it fits, and it does not outlast session.
+func (rn *Runner) Prepare(session context.Context, next func() Plan) {
+	rn.pool.Prepare(session, func() (tree.Command, bool) {
+		c, shell, failure := rn.command(next())
+		return c, failure == nil && shell.CanWait(c.Env)
+	})
+}
+
+func (rn *Runner) command(p Plan) (c tree.Command, shell *script.Shell, failure *outcome.StartError) {
+	c = tree.Command{
 		Dir: p.Dir, Env: p.Env, Limit: policy.Duration(p.End.Limit.Seconds), Input: p.Background || p.Input != nil, Merge: p.Merge, TTY: p.TTY,
 		Unconfined: p.Escalate != "",
 		Script:     func(string) script.Script { return script.Program(append([]string{"shellhelper"}, p.Program...)) },
 	}
-	if p.Program == nil {
-		if shell, failure = r.runner.findShell(); failure != nil {
-			return failure
-		}
-		c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
-			o := p.Script
-			o.Gated, o.ReportTo, o.Stages, o.Args = !pool.HoldsOrphans(), reportTo, shell.ReportsStages(p.Command), p.Args
-			if self, err := os.Executable(); p.TTY && err == nil {
-				o.Last = []string{self, keeper.TerminalSubcommand}
-			}
-			return shell.Load(p.Command, o)
+	if p.Program != nil {
+		return c, &script.Shell{}, nil
+	}
+	if shell, failure = rn.findShell(); failure != nil {
+		return c, nil, failure
+	}
+	o := p.Script
+	o.MayWait, o.Stages, o.Args = shell.CanWait(p.Env), shell.ReportsStages(p.Command), p.Args
+	if p.TTY {
+		if self, err := os.Executable(); err == nil {
+			o.Last = []string{self, keeper.TerminalSubcommand}
 		}
 	}
-	r.shellEnd = r.readShellEnd(*shell)
-	r.tree, failure = pool.Start(ctx, c)
-	return failure
+	c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
+		o.ReportTo = reportTo
+		return shell.Load(p.Command, o)
+	}
+	return c, shell, nil
 }
 
 func (rn *Runner) usesPowerShell() bool {

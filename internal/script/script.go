@@ -4,6 +4,7 @@ package script
 
 import (
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -21,6 +22,7 @@ type Shell struct {
 	list    string // prints its state
 	check   string // quits if list would not work
 	opening string // follows a function's name in that list; empty where there are none
+	inert   bool   // it is known to read no start-up file that its variables do not name
 }
 
 // NewShell tells bash and zsh from other shells by the name of the file that path leads to.
@@ -28,18 +30,27 @@ func NewShell(name, path string) Shell {
 	file, _ := filepath.EvalSymlinks(path)
 	switch file = filepath.Base(file); {
 	case strings.HasPrefix(file, "bash"):
-		return Shell{Name: name, Path: path, Bash: true, use: `\builtin `, list: bashList, opening: " () \n{ \n"}
+		return Shell{Name: name, Path: path, Bash: true, use: `\builtin `, list: bashList, opening: " () \n{ \n", inert: file == "bash"}
 	case strings.HasPrefix(file, "zsh"):
 		return Shell{Name: name, Path: path, use: `\builtin `, list: zshList, opening: " () {\n"}
 	}
 	check := `PATH=/dev/null \command printf '' 2>/dev/null || exit ` + strconv.Itoa(CannotSave) + "\n"
-	return Shell{Name: name, Path: path, use: `\command `, list: posixList, check: check}
+	return Shell{Name: name, Path: path, use: `\command `, list: posixList, check: check, inert: file == "dash"}
+}
+
+// CanWait reports whether a shell with these variables may start long before its command. It must
+// run nobody's code as it starts, and count no time from then on that cannot be set back.
+func (s Shell) CanWait(env []string) bool {
+	return s.inert && !slices.ContainsFunc(env, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "BASH_ENV" || name == "SHELLOPTS" || name == "SECONDS" || name == "LD_PRELOAD"
+	})
 }
 
 // Options say what a shell does around its command.
 type Options struct {
-	// Gated makes it wait for a line on the descriptor after the script's, and exit if none comes.
-	Gated bool
+	// MayWait makes it count its time from when it gets its command. Only if CanWait says so.
+	MayWait bool
 	// Restore is what it defines before the command.
 	Restore Definitions
 	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
@@ -55,12 +66,17 @@ type Options struct {
 
 // A Script is a command made ready for a shell. The command is in no argument, so that `pkill -f`
 // cannot match its own shell and the limit on an argument's size does not apply.
+//
+// On Unix a shell gets three descriptors, from FD on. It runs Text from the first, waits for a line on
+// the third, which is its gate, and then reads Command from the second. If no line comes, it exits.
+// Argv and Text do not depend on the command there.
 type Script struct {
-	Argv []string
-	Text string // what the shell must find in a file on the descriptor FD
-	FD   int
-	// ReadyAt is how far the shell has moved that descriptor's offset when it reaches the command.
-	// A shell that opens the file by name makes it that long instead.
+	Argv    []string
+	Text    string
+	Command string
+	FD      int
+	// ReadyAt is how far the shell has moved the offset of Command's descriptor when it reaches the
+	// command. A shell that opens Text by name makes that file so long instead.
 	ReadyAt int64
 	Reports bool // the shell will add to the file that Options named
 }
@@ -72,16 +88,16 @@ const (
 
 	// The empty quotes keep `pkill -f dev` from matching. The blank keeps eval from taking a command
 	// that starts with a dash for an option.
-	posixLoader = `. /de''v/fd/3||exit;read -r __ <&3||:;exec 3<&-;eval " $__command"`
+	posixLoader = `. /de''v/fd/3&&. /de''v/fd/4||exit;read -r __ <&4||:;exec 3<&- 4<&- 5<&-;eval " $__command"`
 	// Bash may have inherited aliases and functions with the names of its builtins.
 	bashLoader = `IFS= \builtin read -rd '' -u13 __;\builtin eval "$__";\builtin eval -- "$__command"`
 	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
 	// Under allexport, the command's text would go into the environment of every child.
 	// After `command exec`, bash 3.2 spins at an exit, and bash 4.4 keeps a copy of the descriptor.
-	bashReadCommand = `IFS= \builtin read -rd '' -u13 __command
+	bashReadCommand = `IFS= \builtin read -rd '' -u14 __command
 \builtin export -n __ __command
 \builtin unset -f exec
-\exec 13<&-
+\exec 13<&- 14<&- 15<&-
 `
 )
 
@@ -116,10 +132,6 @@ func (s Shell) Load(command string, o Options) Script {
 	if s.Bash {
 		fd, loader = bashFD, bashLoader
 	}
-	if o.Gated {
-		gate := strconv.Itoa(fd + 1)
-		setUp += "read -r __ <&" + gate + " || exit; exec " + gate + "<&-\n"
-	}
 	if o.Keep != KeepNothing || o.Last != nil {
 		setUp += s.reporter(o)
 		if loader += ";" + callReporter; s.list == zshList {
@@ -129,14 +141,21 @@ func (s Shell) Load(command string, o Options) Script {
 	if o.Stages {
 		command += stagesReporter(o.ReportTo)
 	}
-	setUp += s.restore(o)
+	setUp += s.restore(o) + s.use + "read -r __ <&" + strconv.Itoa(fd+2) + " || { " + s.use + "trap - EXIT; " + s.use + "exit 1; }\n"
 	reports := o.Keep != KeepNothing || o.Stages
 	if !s.Bash {
-		// The first line is empty, so that the loader reads one byte of it. A report follows the last.
-		text := "\n" + setUp + "__command=" + Quote(command) + "\n\\return 0\n"
-		return Script{Argv: []string{s.Name, "-c", loader}, Text: text, FD: fd, ReadyAt: 1, Reports: reports}
+		// A report follows the text's last line. The command's first line is empty, so that the loader reads one byte of it.
+		return Script{
+			Argv: []string{s.Name, "-c", loader}, Text: setUp + "\\return 0\n", Command: "\n__command=" + Quote(command) + "\n",
+			FD: fd, ReadyAt: 1, Reports: reports,
+		}
 	}
-	text := setUp + bashReadCommand + "\x00" + command + "\x00"
+	if o.MayWait {
+		setUp += "SECONDS=0\n"
+	}
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
-	return Script{Argv: []string{s.Name, "--norc", "-c", loader}, Text: text, FD: fd, ReadyAt: int64(len(text)), Reports: reports}
+	return Script{
+		Argv: []string{s.Name, "--norc", "-c", loader}, Text: setUp + bashReadCommand + "\x00", Command: command + "\x00",
+		FD: fd, ReadyAt: int64(len(command)) + 1, Reports: reports,
+	}
 }

@@ -68,14 +68,18 @@ func runWith(t *testing.T, shell Shell, o Options, from place, command string) (
 	text := filepath.Join(t.TempDir(), "the 'script'")
 	o.ReportTo = text
 	script := shell.Load(command, o)
-	if err := os.WriteFile(text, []byte(script.Text), 0o600); err != nil {
-		t.Fatal(err)
+	files := make([]*os.File, script.FD-3)
+	for _, given := range [][2]string{{text, script.Text}, {text + ".command", script.Command}, {text + ".gate", "\n"}} {
+		if err := os.WriteFile(given[0], []byte(given[1]), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		file, err := os.Open(given[0])
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer file.Close()
+		files = append(files, file)
 	}
-	file, err := os.Open(text)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
 
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
@@ -84,7 +88,7 @@ func runWith(t *testing.T, shell Shell, o Options, from place, command string) (
 	for name, value := range from.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	cmd.ExtraFiles = append(make([]*os.File, script.FD-3), file)
+	cmd.ExtraFiles = files
 	printed, err := cmd.CombinedOutput()
 	if _, exited := errors.AsType[*exec.ExitError](err); err != nil && !exited {
 		t.Fatal(err)
@@ -355,8 +359,8 @@ func TestTheLastProgramRunsOnceAndUnseen(t *testing.T) {
 // No registry has the bash 3.2 of macOS, so this looks for what that one lacks or gets wrong.
 func TestOurTextSuitsBash3(t *testing.T) {
 	restore := Definitions{{Variable, "a"}: {gone: true}, {Alias, "a"}: {gone: true}, {Function, "a"}: {gone: true}}
-	s := installedShells(t)[0].Load(":", Options{Gated: true, Keep: KeepAll, Stages: true, Restore: restore, Last: []string{"a"}})
-	text := s.Text + strings.Join(s.Argv, " ")
+	s := installedShells(t)[0].Load(":", Options{MayWait: true, Keep: KeepAll, Stages: true, Restore: restore, Last: []string{"a"}})
+	text := s.Text + s.Command + strings.Join(s.Argv, " ")
 	for what, pattern := range map[string]string{
 		"exec behind command or builtin": `(command|builtin) +exec`,
 		"a later builtin":                `\b(mapfile|readarray|coproc|compopt)\b`,

@@ -36,6 +36,7 @@ type Pool struct {
 	// grows their table, and each would need a thread to wait in.
 	opening  sync.Mutex
 	spawners spawners
+	spares   spares
 	// starting is read-locked by each call that is getting a keeper, and locked by retryAlone.
 	starting      sync.RWMutex
 	failedRetries atomic.Int64
@@ -192,6 +193,7 @@ func (p *Pool) discard(k *handle, patience time.Duration) {
 
 // Close ends the keepers. Every tree must be empty.
 func (p *Pool) Close() {
+	p.spares.close()
 	p.opening.Lock()
 	dismiss(&p.spawners.inner)
 	dismiss(&p.spawners.outer)

@@ -34,6 +34,9 @@ func (*Pool) Containment() string { return "job" }
 // Close has nothing to end here.
 func (*Pool) Close() {}
 
+// Prepare starts no shell ahead here.
+func (*Pool) Prepare(context.Context, func() (Command, bool)) {}
+
 // EnterSandbox always fails here.
 func (*Pool) EnterSandbox(context.Context) error { return errors.ErrUnsupported }
 

@@ -8,14 +8,15 @@ import (
 	"io"
 	"os"
 	"strconv"
+	"time"
 
 	"shellhelper/internal/keeper"
 	"shellhelper/internal/outcome"
 	"shellhelper/internal/script"
 )
 
-// A scriptFile brings a shell its script, and takes the report that the shell adds after it. The
-// shell's descriptor shares its offset.
+// A scriptFile brings a shell its script or its command. The shell's descriptor shares its offset.
+// The shell adds its report after the script.
 type scriptFile struct {
 	*os.File
 	script.Script
@@ -35,23 +36,50 @@ func (p *Pool) createScriptFile() (scriptFile, *outcome.StartError) {
 	return scriptFile{File: file, onDisk: true}, nil
 }
 
-// writeScript needs t's keeper. A shell opens a file in memory through its keeper, whose pid stays
+// reportPath needs t's keeper. A shell opens a file in memory through its keeper, whose pid stays
 // taken for as long as the shell lives.
-func (t *Tree) writeScript(c Command) *outcome.StartError {
-	path := t.script.Name()
-	if !t.script.onDisk {
-		path = "/proc/" + strconv.Itoa(t.keeper.PID) + "/fd/" + strconv.Itoa(keeper.HeldScriptFD)
+func (t *Tree) reportPath() string {
+	if t.script.onDisk {
+		return t.script.Name()
 	}
-	t.script.Script = c.Script(path)
-	if _, err := t.script.WriteAt([]byte(t.script.Text), 0); err != nil {
+	return "/proc/" + strconv.Itoa(t.keeper.PID) + "/fd/" + strconv.Itoa(keeper.HeldScriptFD)
+}
+
+func (f scriptFile) write(text string) *outcome.StartError {
+	if _, err := f.WriteAt([]byte(text), 0); err != nil {
 		return keeper.SystemFault("store the command", errors.Unwrap(err))
 	}
 	return nil
 }
 
+// give lets a waiting shell run its command. After a failure, nothing is left of t.
+func (t *Tree) give() *outcome.StartError {
+	if failure := t.command.write(t.script.Command); failure != nil {
+		t.drop()
+		return failure
+	}
+	_, _ = t.gate.WriteString("\n") // A shell that has quit shows as one that did not reach its command.
+	closeFiles(t.gate)
+	return nil
+}
+
+// dropPatience is far more than a shell needs to exit at its gate.
+const dropPatience = 20 * time.Millisecond
+
+// drop ends a shell that has been given no command, and closes t.
+func (t *Tree) drop() {
+	closeFiles(t.gate)
+	select {
+	case <-t.Empty:
+	case <-time.After(dropPatience):
+		t.End(true)
+	}
+	t.Close()
+}
+
 // ReachedCommand reports whether the shell has got past its start-up. It must be called before Close.
 func (t *Tree) ReachedCommand() bool {
-	offset, _ := t.script.Seek(0, io.SeekCurrent)
+	offset, _ := t.command.Seek(0, io.SeekCurrent)
 	return offset >= t.script.ReadyAt
 }
 

@@ -4,7 +4,6 @@ package tree
 
 import (
 	"context"
-	"os"
 	"slices"
 
 	"shellhelper/internal/keeper"
@@ -13,19 +12,37 @@ import (
 
 const keeperKilled = "its keeper process was killed"
 
-// Start returns once c's shell has started, or it is known that none of c ran. That takes a bounded time.
-func (p *Pool) Start(ctx context.Context, c Command) (*Tree, *outcome.StartError) {
+// Start returns once a shell has been given c, or it is known that none of c ran. That takes a bounded time.
+func (p *Pool) Start(ctx context.Context, c Command) (t *Tree, failure *outcome.StartError) {
 	p.refreshSandbox(c)
-	t, failure := p.start(ctx, c, !c.Unconfined)
-	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
-		return p.start(ctx, c, false)
+	if t = p.takeSpare(c); t == nil {
+		t, failure = p.start(ctx, c, anyKeeper)
 	}
-	return t, failure
+	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
+		t, failure = p.start(ctx, c, newKeeper)
+	}
+	if failure == nil {
+		failure = t.give()
+	}
+	if failure != nil {
+		return nil, failure
+	}
+	return t, nil
 }
 
-func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *outcome.StartError) {
+// A keeperChoice says which keepers a start may use.
+type keeperChoice int
+
+const (
+	anyKeeper keeperChoice = iota
+	newKeeper
+	idleKeeper
+)
+
+// start returns a tree whose shell will wait at its gate.
+func (p *Pool) start(ctx context.Context, c Command, choice keeperChoice) (*Tree, *outcome.StartError) {
 	t := newTree()
-	t.pool, t.unconfined, t.mayTakeIdle = p, c.Unconfined, mayTakeIdle
+	t.pool, t.unconfined, t.choice = p, c.Unconfined, choice
 	p.starting.RLock()
 	theirs, failure := t.open(ctx, c)
 	defer closeFiles(theirs[:]...)
@@ -46,14 +63,21 @@ func (p *Pool) start(ctx context.Context, c Command, mayTakeIdle bool) (*Tree, *
 	return t, nil
 }
 
-// open gives t its script, its streams and a keeper. It returns the command's ends of the streams, even when it fails.
-func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure *outcome.StartError) {
+// open gives t its files, its streams and a keeper. It returns the shell's ends, even when it fails.
+func (t *Tree) open(ctx context.Context, c Command) (theirs shellEnds, failure *outcome.StartError) {
 	t.pool.opening.Lock()
 	defer t.pool.opening.Unlock()
 	if t.script, failure = t.pool.createScriptFile(); failure != nil {
 		return theirs, failure
 	}
-	if err := t.Streams.open(c, &theirs); err != nil {
+	if t.command, failure = t.pool.createScriptFile(); failure != nil {
+		return theirs, failure
+	}
+	err := t.Streams.open(c, &theirs)
+	if err == nil {
+		theirs[gateEnd], t.gate, err = pipe(writeEnd)
+	}
+	if err != nil {
 		return theirs, keeper.SystemFault("open the command's pipes or terminal", err)
 	}
 	return theirs, t.takeKeeper(ctx)
@@ -61,10 +85,14 @@ func (t *Tree) open(ctx context.Context, c Command) (theirs [3]*os.File, failure
 
 // takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
 func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
-	if t.keeper = nil; t.mayTakeIdle {
+	if t.keeper = nil; t.choice != newKeeper && !t.unconfined {
 		t.keeper = t.pool.takeIdle()
 	}
-	if t.keeper == nil {
+	switch {
+	case t.keeper != nil:
+	case t.choice == idleKeeper:
+		failure = &outcome.StartError{Fault: outcome.Shortage, Reason: "no keeper is idle"}
+	default:
 		t.keeper, failure = t.pool.spawnKeeper(ctx, t.unconfined)
 	}
 	return failure
@@ -105,7 +133,8 @@ func (t *Tree) awaitKeeper(ctx context.Context) *outcome.StartError {
 }
 
 func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.StartError {
-	if failure := t.writeScript(c); failure != nil {
+	t.script.Script = c.Script(t.reportPath())
+	if failure := t.script.write(t.script.Text); failure != nil {
 		t.pool.release(t.keeper)
 		return failure
 	}
@@ -115,7 +144,7 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 	var r keeper.Report
 	start := keeper.StartOrder{
 		Path: c.Path, Dir: c.Dir, Argv: t.script.Argv, SameEnv: slices.Equal(c.Env, t.keeper.env),
-		ScriptFD: t.script.FD, HoldScript: t.script.Reports, TTY: c.TTY, Grace: options.Grace, Scratch: options.Scratch.Dir(),
+		ScriptFD: t.script.FD, TTY: c.TTY, Grace: options.Grace, Scratch: options.Scratch.Dir(),
 	}
 	if !start.SameEnv {
 		start.Env, t.keeper.env = c.Env, c.Env
@@ -129,7 +158,7 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 
 	switch {
 	case err == nil && r.Kind == keeper.ReportStarted:
-		if !t.pool.subreaper { // Only there is it needed, and only there can no command forge it.
+		if t.saidShell = r.Shell; !t.pool.subreaper { // Only there is it needed, and only there can no command forge it.
 			t.shell = r.Shell
 		}
 		go t.receiveReports()
@@ -141,7 +170,7 @@ func (t *Tree) startShell(ctx context.Context, c Command, fds []int) *outcome.St
 		t.pool.release(t.keeper)
 		return &r.Failure
 	}
-	// The keeper is dead or stuck. A quick command can kill it before it reports.
+	// The keeper is dead or stuck. A program that is no shell waits at no gate, and so may have run.
 	switch t.sweep(); {
 	case sent && t.ReachedCommand():
 		return nil

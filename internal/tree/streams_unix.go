@@ -41,8 +41,13 @@ func (s *Streams) withInput(use func(fd int)) {
 	}
 }
 
+// shellEnds are a shell's ends of its three streams and of its gate.
+type shellEnds [4]*os.File
+
+const gateEnd = 3
+
 // open makes both ends of the streams. It may leave some open when it fails.
-func (s *Streams) open(c Command, theirs *[3]*os.File) (err error) {
+func (s *Streams) open(c Command, theirs *shellEnds) (err error) {
 	if c.TTY {
 		return s.openTerminal(theirs)
 	}
@@ -73,7 +78,7 @@ func openNull() (*os.File, error) {
 	return os.NewFile(uintptr(fd), os.DevNull), nil
 }
 
-func (s *Streams) openTerminal(theirs *[3]*os.File) error {
+func (s *Streams) openTerminal(theirs *shellEnds) error {
 	master, terminal, err := pty.Open()
 	if err != nil {
 		return err
@@ -90,9 +95,9 @@ func (s *Streams) openTerminal(theirs *[3]*os.File) error {
 }
 
 // descriptors lists what an OrderStart carries.
-func (t *Tree) descriptors(theirs [3]*os.File) []int {
+func (t *Tree) descriptors(theirs shellEnds) []int {
 	var fds []int
-	for _, f := range append(theirs[:], t.script.File) {
+	for _, f := range []*os.File{theirs[0], theirs[1], theirs[2], t.script.File, t.command.File, theirs[gateEnd]} {
 		fds = append(fds, int(f.Fd())) // Fd makes the file blocking, as a command expects.
 	}
 	for _, f := range []*os.File{t.Stdout, t.Stderr} {

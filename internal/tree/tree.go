@@ -27,7 +27,7 @@ const (
 // Options configure a Pool.
 type Options struct {
 	Grace     time.Duration    // from SIGTERM to SIGKILL
-	SpareTime time.Duration    // how long a keeper waits for another command; the last one stays
+	SpareTime time.Duration    // how long a spare shell or a keeper waits for a command; the last keeper stays
 	Sandbox   *confine.Sandbox // may be nil
 	Scratch   *scratch.Folder  // keepers remove its folder if the helper is killed
 }
@@ -37,7 +37,7 @@ type Command struct {
 	Path string // empty for this program
 	Dir  string
 	Env  []string
-	// Script gets the path at which the shell can add its report. It must be gated unless the pool HoldsOrphans.
+	// Script gets the path at which the shell can add its report.
 	Script     func(reportTo string) script.Script
 	Limit      time.Duration // the call's; 0 is none
 	Unconfined bool          // it runs outside the sandbox

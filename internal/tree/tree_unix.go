@@ -3,6 +3,7 @@
 package tree
 
 import (
+	"os"
 	"sync/atomic"
 	"time"
 
@@ -16,14 +17,17 @@ import (
 // call End, and then Close.
 type Tree struct {
 	shared
-	pool        *Pool
-	keeper      *handle
-	shell       int // its pid, where there is no subreaper and the keeper lived to say it
-	unconfined  bool
-	mayTakeIdle bool
-	mayLeave    atomic.Bool
-	left        bool // the keeper goes on with the tree alone
-	released    bool // the keeper is no longer this tree's
+	pool       *Pool
+	keeper     *handle
+	shell      int // its pid, where there is no subreaper and the keeper lived to say it
+	saidShell  int // its pid by the keeper's word, which is never signalled
+	command    scriptFile
+	gate       *os.File // a line lets the shell go on to its command, and a close makes it exit
+	unconfined bool
+	choice     keeperChoice
+	mayLeave   atomic.Bool
+	left       bool // the keeper goes on with the tree alone
+	released   bool // the keeper is no longer this tree's
 }
 
 // receiveReports records what the keeper says until the tree is empty. A report out of turn counts as the keeper's death.
@@ -140,6 +144,7 @@ func (t *Tree) cutLink() {
 
 // Close closes the streams and the script.
 func (t *Tree) Close() {
-	closeFiles(t.Stdin, t.Stdout, t.Stderr)
+	closeFiles(t.Stdin, t.Stdout, t.Stderr, t.gate)
 	t.script.remove()
+	t.command.remove()
 }
