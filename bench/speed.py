@@ -15,6 +15,7 @@ from .tools import TOOLS, Asyncio, Ours, OursAsync, Tool, check
 
 SH, BASH = "/bin/sh", "/bin/bash"
 FLOOD = f"head -c {1 << 30} /dev/zero; echo"
+PAUSE = 0.02
 
 
 def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
@@ -52,6 +53,23 @@ def against_asyncio(title: str, figures: list[float | None]) -> list[str]:
 
 def lone(tool: Tool) -> float:
     return 1000 * statistics.median(seconds(lambda: check([tool.run("echo hi")])) for _ in range(10))
+
+
+def paced(tool: Tool) -> float:
+    """Leaves a pause before each call, as a model does."""
+
+    def after_a_pause() -> float:
+        time.sleep(PAUSE)
+        return seconds(lambda: check([tool.run("echo hi")]))
+
+    return 1000 * statistics.median(after_a_pause() for _ in range(5))
+
+
+def paced_with(title: str, **settings: Any) -> list[str]:
+    """Times paced calls with settings that only our clients have, beside asyncio's."""
+    with Ours(BASH, **settings) as ours, OursAsync(BASH, **settings) as ours_async, Asyncio(BASH) as bare:
+        figures = dict(zip((Ours, OursAsync, Asyncio), in_turns(paced, 20, [ours, ours_async, bare]), strict=True))
+    return against_asyncio(title, [figures.get(kind) for kind in TOOLS])
 
 
 def against_plain(title: str, **settings: Any) -> list[str]:
@@ -119,6 +137,8 @@ def table() -> Iterator[list[str]]:
     yield against_asyncio("the same under bash, ms", medians(lone, 40, BASH))
     yield against_plain("the same under the preset, ms (against a plain call)", preset="coding")
     yield against_plain("the same in the sandbox, ms (against a plain call)", sandbox="workspace")
+    yield against_asyncio("`echo hi` under bash with 20 ms between calls, ms", medians(paced, 20, BASH))
+    yield paced_with("those calls under the preset, ms", preset="coding")
     yield against_asyncio("32 at once, calls a second", medians(crowd, 7))
     yield against_asyncio("the agent's own CPU per call, ms", medians(own_cpu, 9))
     yield row("the reply after the deadline, ms", medians(lateness, 15))

@@ -100,7 +100,7 @@ func (w *world) processes() (found []process) {
 }
 
 func (w *world) named(name string) []process {
-	return slices.DeleteFunc(w.processes(), func(p process) bool { return p.name != name })
+	return slices.DeleteFunc(w.processes(), func(p process) bool { return p.name != name || p.isSpare() })
 }
 
 // settlesBy reports whether, before deadline, the command had a process called name and had stopped
@@ -109,7 +109,7 @@ func (w *world) settlesBy(deadline time.Time, name, state string) bool {
 	mayRun := state == "computing" || state == "…"
 	var before []process
 	for {
-		now := slices.DeleteFunc(w.processes(), process.isOurs)
+		now := slices.DeleteFunc(w.processes(), process.isNoCommand)
 		if time.Now().After(deadline) {
 			return false
 		}
@@ -127,16 +127,23 @@ func (p process) isOurs() bool {
 	return slices.Contains([]string{"shellhelper", "shellkeeper", "shellsandbox"}, p.name)
 }
 
+func (p process) isNoCommand() bool { return p.isOurs() || p.isSpare() }
+
 func expectNone(left []process) error { return expect(len(left) == 0, "these are left: %v", left) }
 
-// nothingLeft lets the helper and its keepers stay, but no zombie of theirs.
-func (w *world) nothingLeft() error {
+// nothingLeft lets the helper, its keepers and a spare shell stay, but no zombie of theirs.
+func (w *world) nothingLeft() error { return retry(w.nothingLeftNow) }
+
+func (w *world) nothingLeftNow() error {
 	var left []process
 	for _, pid := range pids() {
 		p := readProcess(pid)
-		if !p.isOurs() && (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) {
+		if !p.isOurs() && (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) && !p.isSpare() {
 			left = append(left, p)
 		}
+	}
+	if len(left) == 1 && left[0].isLeaving() {
+		return fmt.Errorf("%w: %v is left", errNotYet, left)
 	}
 	return expectNone(left)
 }

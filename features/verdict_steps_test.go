@@ -63,7 +63,7 @@ func (w *world) reaches(state string, deadline time.Time) bool {
 	var before []process
 	for ; ; time.Sleep(50 * time.Millisecond) {
 		_, err := os.Stat(w.path("ready"))
-		now := slices.DeleteFunc(w.processes(), process.isOurs)
+		now := slices.DeleteFunc(w.processes(), process.isNoCommand)
 		running := slices.ContainsFunc(now, func(p process) bool { return p.state == "R" || p.state == "D" })
 		if time.Now().After(deadline) {
 			return false

@@ -3,21 +3,27 @@
 SHELLHELPER_TEST_SHELLS names the shells, and each is the first of its name on PATH.
 """
 
+import itertools
 import os
 import re
 import shutil
 import signal
 import subprocess
+from collections import Counter
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import pytest
-from support import ROOT
+from support import ROOT, eventually, stat
 
 from shellhelper import ExecutionError, Shell
 
 SHELLS = ("bash", "old-bash", "dash", "zsh")
 KINDS = ("plain", "persistent")
+# A shell starts ahead of its call only where it then runs nothing, and its clock can be set back.
+SPARE_SHELLS = {"bash": 14, "dash": 4}  # the descriptor on which the command comes
+NO_SPARE = {"BASH_ENV", "SHELLOPTS", "SECONDS", "LD_PRELOAD"}
 CONTROLS = {0x2400 + byte: byte for byte in range(1, 32)} | {ord("␡"): 127, ord("↵"): 10}
 # This difference shows in nearly every message, so it is taken out of the output and marks no command.
 EVERYWHERE = "messages"
@@ -67,13 +73,29 @@ def run_directly(shell, case, folder, env):
     return done.stdout.decode(), done.stderr.decode(), status
 
 
-def run_in_session(helper, kind, case, folder):
-    with helper.session(cwd=emptied(folder), env=case.env, persistent=kind == "persistent") as session:
+def open_spare(keeper, shell):
+    """Opens the file in which a keeper's waiting shell will get its command, if there is one yet."""
+    for children in Path(f"/proc/{keeper}/task").glob("*/children"):
+        with suppress(OSError):
+            if (pid := children.read_text().strip()) and stat(pid)[:1] == ["S"]:
+                return Path(f"/proc/{pid}/fd/{SPARE_SHELLS[shell]}").open("rb")
+    return None
+
+
+def run_in_session(helper, kind, case, folder, spare_of):
+    """Returns the result, and whether a spare shell gave it."""
+    with ExitStack() as stack:
+        session = stack.enter_context(
+            helper.session(cwd=emptied(folder), env=case.env, persistent=kind == "persistent")
+        )
+        if spare_of:
+            keeper = int(session.run("echo $PPID").stdout)
+            given = stack.enter_context(eventually(lambda: open_spare(keeper, spare_of)))
         try:
             result = session.run(case.command, timeout=60)
         except ExecutionError as error:
-            return "", str(error), error.code
-    return result.stdout, result.stderr, result.signal or result.exit_code
+            return ("", str(error), error.code), False
+        return (result.stdout, result.stderr, result.signal or result.exit_code), bool(spare_of and given.read())
 
 
 def without_origin(result):
@@ -88,22 +110,28 @@ def without_origin(result):
 def test_commands_differ_only_as_listed(shell, tmp_path):
     (tmp_path / "startup").write_text('eval "$STARTUP"\n')
     folder, wrong, messages_differ = emptied(tmp_path / "work"), [], False
+    spares = Counter()
     with Shell(shell=shell, keep_state="all", env_deny=["*"], env_allow=["PATH", "HOME"]) as helper:
         given = helper.run("cat /proc/$$/environ; :", cwd=folder).stdout
         env = dict(entry.split("=", 1) for entry in given.split("\0")[:-1])
         old = shell == "bash" and int(helper.run("echo $BASH_VERSINFO").stdout) < 5
         for case in read_cases():
             expected = run_directly(shell, case, folder, env)
-            for kind in KINDS:
-                actual = run_in_session(helper, kind, case, folder)
+            has_spare = shell in SPARE_SHELLS and NO_SPARE.isdisjoint(case.env)
+            for kind, spare_of in itertools.product(KINDS, [None, shell] if has_spare else [None]):
+                actual, on_spare = run_in_session(helper, kind, case, folder, spare_of)
+                spares[spare_of, on_spare] += 1
+                name = f"{kind}{', spare' if on_spare else ''} {case.command!r} {case.env}"
                 same, listed = without_origin(actual) == without_origin(expected), case.differs.get((kind, shell))
                 messages_differ |= same and actual != expected
                 listed = listed or (old and case.differs.get((kind, "old-bash")))
                 if same and listed and not old:
-                    wrong.append(f"{kind} {case.command!r} {case.env} no longer shows the difference {listed}")
+                    wrong.append(f"{name} no longer shows the difference {listed}")
                 elif not same and not listed:
-                    wrong.append(f"{kind} {case.command!r} {case.env}\n  gives {actual}\n  not   {expected}")
+                    wrong.append(f"{name}\n  gives {actual}\n  not   {expected}")
     assert not wrong, "\n".join(wrong)
+    # A command that may load a secret needs a shell that reports its variables, which a plain spare does not.
+    assert shell not in SPARE_SHELLS or spares[shell, True] > 9 * spares[shell, False], spares
     assert messages_differ, f"no command shows the difference {EVERYWHERE}"
 
 
