@@ -79,7 +79,12 @@ var bash3Escapes = map[string]*strings.Replacer{
 
 // ParseReport takes what the shell has added to the file that Options named.
 func (s Shell) ParseReport(text string) (r Report) {
-	state, names := &State{end: Definitions{}}, ""
+	if text == "" {
+		return r
+	}
+	// A list has about a line for each item, and a report two lists. A map that has to grow takes twice as long.
+	items := min(strings.Count(text, "\n")/2, 1000)
+	state, names := &State{end: make(Definitions, items)}, ""
 	isBash3 := strings.Contains(text, "\n"+`declare -ar BASH_VERSINFO='([0]="3"`)
 	for parts := strings.Split(text, "\x00"); len(parts) > 2 && r.State == nil; parts = parts[2:] {
 		to, record, text := state.end, parts[0], parts[1]
@@ -113,7 +118,7 @@ func (s Shell) ParseReport(text string) (r Report) {
 		case "umask", "stack":
 			to[Item{Option, record}] = Definition{command: text}
 		case "fresh": // That was the new shell's state, and the one after its command follows.
-			state = &State{fresh: to, end: Definitions{}}
+			state = &State{fresh: to, end: make(Definitions, items)}
 		case "end":
 			r.State = state
 		}
