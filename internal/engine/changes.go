@@ -152,11 +152,7 @@ func (c *call) track(plan *run.Plan) (drop func()) {
 	if s == nil {
 		return func() {}
 	}
-	address := changes.Address{Root: s.root, Home: t.options.Home, Session: s.name}
-	if t.server != nil && c.engine.confines(*plan) {
-		address.Socket = t.server.Socket
-	}
-	offerUndo(plan, t.programFolder, address)
+	offerUndo(plan, t.programFolder, c.undoAddress(s, *plan))
 	span := s.Begin(s.name, audit.Shorten(c.secrets.Mask(plan.Command), maxListedCommand))
 
 	var mu sync.Mutex // The tree may end just as its call is answered.
@@ -184,6 +180,16 @@ func (c *call) track(plan *run.Plan) (drop func()) {
 		span.Drop()
 		t.release(c.session)
 	}
+}
+
+// undoAddress tells the command of plan where its session's changes are.
+func (c *call) undoAddress(s *trackedSession, plan run.Plan) changes.Address {
+	t := c.engine.tracking
+	address := changes.Address{Root: s.root, Home: t.options.Home, Session: s.name}
+	if t.server != nil && c.engine.confines(plan) {
+		address.Socket = t.server.Socket
+	}
+	return address
 }
 
 // news returns nil if c only says again that tracking is off.

@@ -52,6 +52,7 @@ func (c *call) shell(ctx context.Context) Reply {
 		return c.reportNoStart(plan, c.whyNoStart(ctx, plan, *failure))
 	}
 	defer stopListening()
+	defer c.prepareNext(parsed.Cwd)
 	c.session.State.Started(plan.Number)
 	adopted := false
 	defer func() {
