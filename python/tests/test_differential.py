@@ -88,10 +88,10 @@ def run_in_session(helper, kind, case, folder, spare_of):
         session = stack.enter_context(
             helper.session(cwd=emptied(folder), env=case.env, persistent=kind == "persistent")
         )
-        if spare_of:
-            keeper = int(session.run("echo $PPID").stdout)
-            given = stack.enter_context(eventually(lambda: open_spare(keeper, spare_of)))
         try:
+            if spare_of:  # An inherited function may stand in for a builtin.
+                keeper = int(session.run("/bin/echo $PPID").stdout)
+                given = stack.enter_context(eventually(lambda: open_spare(keeper, spare_of)))
             result = session.run(case.command, timeout=60)
         except ExecutionError as error:
             return ("", str(error), error.code), False
