@@ -91,6 +91,10 @@ func (s *spares) close() {
 
 // tend starts no keeper, so a spare costs one process and no more.
 func (p *Pool) tend(ctx context.Context, c Command, offer chan<- *waitingShell) {
+	probe, err := memoryFile()
+	if closeFiles(probe); err != nil { // A session's state must not lie on a disk between calls.
+		return
+	}
 	w := &waitingShell{foreseen: c, files: startingFiles(c), began: time.Now()}
 	if w.files == nil {
 		return
