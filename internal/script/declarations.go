@@ -23,11 +23,9 @@ func declarations(list string) iter.Seq[declaration] {
 			line, rest := unquoteLine(list)
 			d := declaration{text: strings.TrimSuffix(list[:len(list)-len(rest)], "\n")}
 			line, d.value, d.hasValue = strings.Cut(line, "=")
-			after, unquoted := strings.CutPrefix(d.text, line)
-			d.name, d.isArray = line[strings.LastIndexByte(line, ' ')+1:], unquoted && strings.HasPrefix(after, "=(")
-			_, arguments, _ := strings.Cut(line, " ")
-			if flags, _, hasFlags := strings.Cut(arguments, " "); hasFlags {
-				d.flags = flags
+			words := strings.Split(line, " ")
+			if d.name, d.isArray = words[len(words)-1], strings.HasPrefix(d.text, line+"=("); len(words) > 2 {
+				d.flags = words[1]
 			}
 			if list = rest; d.name != "" && !yield(d) {
 				return
@@ -86,12 +84,8 @@ func isName(name string) bool {
 
 // unquoteLine removes the quoting from text, up to the first newline that is not quoted.
 func unquoteLine(text string) (value, rest string) {
-	first, rest, _ := strings.Cut(text, "\n")
-	if !strings.ContainsAny(first, `'"\`) {
-		return first, rest
-	}
-	out := make([]byte, 0, 256) // Most lines fit, and then take no memory but their result's.
-	quote := byte(0)            // the kind of quotes that are open, with $ for $'...'
+	var out []byte
+	quote := byte(0) // the kind of quotes that are open, with $ for $'...'
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case quote == 0 && c == '\n':

@@ -12,7 +12,7 @@ esac
 \builtin printf '\0names\0'; \builtin declare -F
 \builtin printf '\0functions\0'; \builtin declare -f
 \builtin printf '\0aliases\0'; \builtin alias -p
-\builtin printf '\0options\0'; \builtin shopt -p
+\builtin printf '\0options\0'; \builtin shopt -ps
 \builtin printf '\0umask\0\\builtin umask '; \builtin umask
 \builtin printf '\0stack\0'
 for ((__ = ${#DIRSTACK[@]} - 1; __ > 0; __--)); do \builtin printf '\\builtin pushd -n -- %q\n' "${DIRSTACK[__]}"; done

@@ -2,8 +2,10 @@ package script
 
 import (
 	_ "embed"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 )
 
 // These list a shell's state with builtins alone, and so start no process. They print the records
@@ -79,24 +81,57 @@ var bash3Escapes = map[string]*strings.Replacer{
 
 // ParseReport takes what the shell has added to the file that Options named.
 func (s Shell) ParseReport(text string) (r Report) {
-	if text == "" {
-		return r
-	}
-	// A list has about a line for each item, and a report two lists. A map that has to grow takes twice as long.
-	items := min(strings.Count(text, "\n")/2, 1000)
-	state, names := &State{end: make(Definitions, items)}, ""
-	isBash3 := strings.Contains(text, "\n"+`declare -ar BASH_VERSINFO='([0]="3"`)
+	var fresh Definitions
+	var list []string
 	for parts := strings.Split(text, "\x00"); len(parts) > 2 && r.State == nil; parts = parts[2:] {
-		to, record, text := state.end, parts[0], parts[1]
+		switch parts[0] {
+		case "stages":
+			for word := range strings.FieldsSeq(parts[1]) {
+				status, _ := strconv.Atoi(word)
+				r.Stages = append(r.Stages, status)
+			}
+		case "fresh": // That was the new shell's state, and the one after its command follows.
+			fresh, list = s.recall(&lastFresh, list).end, nil
+		case "end":
+			state := s.recall(&lastEnd, list)
+			state.fresh, r.State = fresh, &state
+		default:
+			list = append(list, parts[:2]...)
+		}
+	}
+	return r
+}
+
+// Most commands change nothing, and parsing the same two lists again would be the helper's largest cost in their calls.
+var lastFresh, lastEnd atomic.Pointer[parsedList]
+
+type parsedList struct {
+	shell   Shell
+	records []string
+	state   State
+}
+
+func (s Shell) recall(last *atomic.Pointer[parsedList], records []string) State {
+	known := last.Load()
+	if known == nil || known.shell != s || !slices.Equal(known.records, records) {
+		known = &parsedList{s, records, s.parseList(records)}
+		last.Store(known)
+	}
+	return known.state
+}
+
+// parseList takes each record's name, and then its text.
+func (s Shell) parseList(records []string) State {
+	state, names := State{end: Definitions{}, bash: s.Bash}, ""
+	isBash3 := slices.ContainsFunc(records, func(text string) bool {
+		return strings.Contains(text, "\n"+`declare -ar BASH_VERSINFO='([0]="3"`)
+	})
+	for pair := range slices.Chunk(records, 2) {
+		to, record, text := state.end, pair[0], pair[1]
 		if escapes := bash3Escapes[record]; isBash3 && escapes != nil {
 			text = escapes.Replace(text)
 		}
 		switch record {
-		case "stages":
-			for word := range strings.FieldsSeq(text) {
-				status, _ := strconv.Atoi(word)
-				r.Stages = append(r.Stages, status)
-			}
 		case "dir":
 			state.Dir = strings.TrimSuffix(text, "\n")
 		case "variables":
@@ -117,11 +152,7 @@ func (s Shell) ParseReport(text string) (r Report) {
 			}
 		case "umask", "stack":
 			to[Item{Option, record}] = Definition{command: text}
-		case "fresh": // That was the new shell's state, and the one after its command follows.
-			state = &State{fresh: to, end: make(Definitions, items)}
-		case "end":
-			r.State = state
 		}
 	}
-	return r
+	return state
 }

@@ -27,7 +27,7 @@ type Kind int
 // The kinds.
 const (
 	Variable Kind = iota
-	Option        // one of shopt's, the umask or the folder stack
+	Option        // one of shopt's that is on, the umask or the folder stack
 	Alias
 	Function
 )
@@ -65,6 +65,7 @@ func (d Definitions) Exporting(name, value string) Definitions {
 type State struct {
 	Dir        string
 	end, fresh Definitions // fresh is from before anything was restored, and nil if the shell did not say
+	bash       bool
 }
 
 // Variable returns "" for one that is not set.
@@ -88,8 +89,8 @@ func (s *State) Changes(o Options, environ []string) Definitions {
 		before = Definitions{}
 		before.addEnvironment(environ...)
 	}
-	if aliases := (Item{Option, "expand_aliases"}); o.Keep == KeepAll && before[aliases].command != "" { // The loader has turned it on.
-		before[aliases] = Definition{command: strings.Replace(before[aliases].command, " -u ", " -s ", 1)}
+	if o.Keep == KeepAll && s.bash { // The loader has turned it on.
+		before[Item{Option, "expand_aliases"}] = Definition{command: `\builtin shopt -s expand_aliases`}
 	}
 	maps.Copy(before, o.Restore)
 	changes := Definitions{}
@@ -162,7 +163,7 @@ func (s Shell) restore(o Options) string {
 	}) {
 		def := o.Restore[item]
 		if expandsAliases = expandsAliases || item.Kind == Alias; def.gone {
-			def.command = s.use + map[Kind]string{Variable: "unset -v ", Alias: "unalias ", Function: "unset -f "}[item.Kind] + Quote(item.Name)
+			def.command = s.use + map[Kind]string{Variable: "unset -v ", Option: "shopt -u ", Alias: "unalias ", Function: "unset -f "}[item.Kind] + Quote(item.Name)
 		}
 		text.WriteString(def.command + "\n")
 	}
