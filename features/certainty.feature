@@ -81,6 +81,16 @@ Feature: A verdict says how sure it is
       | local peer    | python3 do.py 'answer_slowly()'                         | python3 do.py 'ask("socket", socket.AF_UNIX)' |
       | lock's holder | flock f python3 do.py 'os.system(sys.argv[2]); compute(4)' 'echo locked' | flock f true                 |
 
+  Scenario: A holder's sleep is waited out, if it is about to end
+    Given the settings `--stall-time 1.5`
+    And the model calls shell with `{"command": "flock f sh -c 'echo locked; sleep 5'", "until": "locked"}`
+    When the model runs `flock f true; echo finished`
+    Then the result has `{"cause": "exited", "stdout": "finished\n"}`
+
+  Scenario: A process that was left in the background and holds a pipeline open is named
+    When the model calls shell with `{"command": "(sleep 0.1; sleep 100 &) | cat", "timeout": 3}`
+    Then the text says `a pipe that only "sleep" (pid…left in the background, holds open…start it with its output redirected`
+
   Scenario Outline: A wait is not closed if <outsider> could end it
     Given the settings `--stall-time 2`
     When the model runs `<command>`

@@ -94,6 +94,7 @@ func TestHowSoonAndHowSurelyATreeStalls(t *testing.T) {
 		"that a client always has":    {of(changed(member(on(Read, peer)), func(p *Process) { p.MayAlarm = true })), later, false},
 		"a peer computes":             {of(member(on(Read, peer))).with(outsider(func(s *Sample, p *Process) { p.CPU = s.At / 2 })), never, false},
 		"a holder writes":             {of(member(on(FileLock, lock))).with(outsider(writesEachSecond(3))), never, false},
+		"a peer is about to wake":     {of(member(on(Read, peer))).with(outsider(func(_ *Sample, p *Process) { p.Threads = []Wait{{Kind: Sleep, Timer: 30 * second}} })), 31 * second, false},
 		"a holder sleeps":             {of(member(on(FileLock, lock))).with(outsider(func(s *Sample, p *Process) { p.ChildFaults = seconds(s) })), later, false},
 	} {
 		h := c.story.until(second)
@@ -153,6 +154,8 @@ func TestWorkIsToldFromTryingAgain(t *testing.T) {
 		"it prints its progress":   {prints("1\n2\n3\n4\n"), true, false},
 		"it prints a heartbeat":    {prints("tick\ntick\ntick\n"), true, true},
 		"it prints the same error": {prints("fatal: locked\n\nhint\nfatal: locked\n\nhint\nfatal: locked\n\nhint\n"), false, true},
+		"it counts its tries":      {prints("try 8: refused\ntry 9: refused\ntry 10: refused\n"), false, true},
+		"it counts no errors":      {prints("1: 0 errors\n2: 0 errors\n3: 0 errors\n"), true, false},
 		"it worked only at first":  {of(member(asleep)).printing("begun\n"), false, false},
 		"it starts only sleeps":    {of(member(nap)).with(func(s *Sample, p *Process) { p.Threads, p.ChildFaults = napping(s), seconds(s) }), false, false},
 		"it appends between them": {of(member(nap)).with(func(s *Sample, p *Process) {

@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -21,6 +20,9 @@ const (
 	// A timer under maxDue, and under three times StallTime, is waited out once before a stall.
 	// Servers set theirs for 30 s or more, or for less than minDue.
 	minDue, maxDue = 12 * time.Second, 28 * time.Second
+	// That of a local peer or holder is waited out if it is under outsiderStalls times StallTime. The advice
+	// would be to wait anyway, so an earlier answer would only cost a turn.
+	outsiderStalls = 5
 	// A timer beyond testAlarm is taken for a test runner's own limit.
 	testAlarm = 4 * time.Minute
 	// maxJobPause is the longest pause that counts as a habit of a job that serves.
@@ -60,6 +62,8 @@ type History struct {
 	wakeUps   int           // from sleeps, since the last output or transfer
 	// pauses holds, for each stuck verdict, the longest time after which the tree went on by itself.
 	pauses map[outcome.Verdict]time.Duration
+
+	sawOutsider bool // due includes the timers of the peer or holder that the tree waits for
 
 	dumps    map[int]Knot // by pid, since the last work
 	dumpedAt time.Duration
@@ -114,7 +118,13 @@ func (h *History) Add(s Sample) {
 		h.wakeUps++
 	}
 	h.seesEdits = h.reloads() || s.any(func(p Process) bool { return p.holds(Watcher) })
-	h.finding, h.due = f, cmp.Or(h.due, s.At+s.nextTimer(f, min(maxDue, 3*h.StallTime)))
+	if h.due == 0 {
+		h.due, h.sawOutsider = s.At+nextTimer(s.Processes, f, min(maxDue, 3*h.StallTime)), false
+	}
+	if !h.sawOutsider && len(s.Outsiders) > 0 { // It is looked for only once the wait is known.
+		h.due, h.sawOutsider = max(h.due, s.At+nextTimer(s.Outsiders, f, outsiderStalls*h.StallTime)), true
+	}
+	h.finding = f
 }
 
 func (h *History) weigh(c change, elapsed time.Duration) {
@@ -296,6 +306,7 @@ func (h *History) describeWork(d *outcome.Diagnosis) {
 		}
 	}
 	d.Repeats = lines != nil
+	d.Holder = named(newTree(s, nil, nil).leftHolder())
 	ticks := func(p Process) bool {
 		return slices.ContainsFunc(p.Threads, func(w Wait) bool { return w.Timer > 0 && w.Timer <= maxTick })
 	}

@@ -26,6 +26,8 @@ var (
 	summary  = lazy(`^(\d+ passing \(|Tests?:? .*\d+ (passed|failed|total)|[= ]*\d+ (passed|failed)\b.* in [\d.]+s|Ran \d+ tests? in |\d+ (specs?|examples?|tests?), \d+ failures?|[#ℹ] pass \d+$)`)
 	failures = lazy(`^\d+ failing$`)
 	settled  = lazy(`(?i)(watching|waiting) for .*changes`)
+	retrying = lazy(`(?i)retry|attempt|reconnect|refused|trying again|waiting for|not ready`)
+	number   = lazy(`\d+`)
 	trouble  = lazy(`(?i)error|fatal|fail|refused|unable|cannot|can't|could not|couldn't|denied|locked|no such`)
 )
 
@@ -80,10 +82,14 @@ func (o *printout) awaitsChanges() bool {
 func (o *printout) endsLine() bool { return strings.HasSuffix(o.raw, "\n") }
 
 // repeated returns the lines that the output ends with, if it has printed them again and again.
+// A line that tells of another try may differ in its numbers. Any other may be counting progress, as "0 errors in batch 3" does.
 func (o *printout) repeated() []string {
 	lines := o.read()
+	same := func(a, b string) bool {
+		return a == b || retrying().MatchString(a) && number().ReplaceAllString(a, "") == number().ReplaceAllString(b, "")
+	}
 	for size := 1; size <= maxBlock && size*minRepeats <= len(lines); size++ {
-		if last := lines[len(lines)-size*minRepeats:]; slices.Equal(last[size:], last[:len(last)-size]) {
+		if last := lines[len(lines)-size*minRepeats:]; slices.EqualFunc(last[size:], last[:len(last)-size], same) {
 			return last[:size]
 		}
 	}

@@ -96,10 +96,33 @@ func (t tree) request() (client Process, connection []File) {
 	return Process{}, nil
 }
 
+// leftHolder returns an orphan that keeps the shell's pipeline from ending, since only orphans can still write to it.
+func (t tree) leftHolder() Process {
+	root := func(pid int) Process {
+		for t.members[t.members[pid].Parent].PID != 0 {
+			pid = t.members[pid].Parent
+		}
+		return t.members[pid]
+	}
+	isOrphan := func(pid int) bool {
+		return t.any(func(p Process) bool { return p.Start < root(pid).Start })
+	}
+	for _, p := range t.Processes {
+		if t.Partial || !awaitsOnlyData(p) || !p.waitsIn(Read) || len(p.Threads[0].On) != 1 || isOrphan(p.PID) {
+			continue
+		}
+		f := p.Threads[0].On[0]
+		if writers := t.across(f); f.Kind == Pipe && len(writers) > 0 && len(those(writers, isOrphan)) == len(writers) {
+			return root(writers[0])
+		}
+	}
+	return Process{}
+}
+
 // nextTimer returns the longest time limit under limit, which may be what ends the command. A server's loop and its
 // runtime have many timers, so beside a plain finding only a long one of another thread counts.
-func (s Sample) nextTimer(f finding, limit time.Duration) (longest time.Duration) {
-	for _, p := range s.Processes {
+func nextTimer(processes []Process, f finding, limit time.Duration) (longest time.Duration) {
+	for _, p := range processes {
 		for _, w := range p.Threads {
 			isServers := w.Timer < minDue || slices.ContainsFunc(w.On, func(f File) bool { return f.Kind == Listener || f.Kind == Watcher })
 			if w.Timer < limit && (!f.plain || !isServers) {

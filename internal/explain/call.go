@@ -120,7 +120,7 @@ func lastSeen(o outcome.Outcome) []string {
 	if d.Verdict != outcome.Unknown {
 		seen = "It was " + activity(d) + "."
 	}
-	if o.Cause != outcome.Idle && !d.Retries && !d.Repeats && !d.OnlyComputes {
+	if o.Cause != outcome.Idle && doubt(d) == "" && !d.OnlyComputes {
 		seen += " It had been silent for " + about(o.Silent) + "."
 	}
 	if len(o.Processes) > 0 && d.Wait == "" {
@@ -239,8 +239,8 @@ func moreTime(o outcome.Outcome, l Levers) string {
 		switch d := o.Diagnosis; {
 		case waitComesFirst(d):
 			return "It may have been about to go on. To wait longer, " + retry(o, l)
-		case d.Retries || d.Repeats:
-			return "If it waits for something, first check that this will come. Then " + retry(o, l)
+		case doubt(d) != "":
+			return doubt(d) + " If it needs more time, " + retry(o, l)
 		case d.Verdict == outcome.Sleeping && len(o.Stacks) > 0: // A runtime's own timers make a deadlock look like sleep.
 			return "Unless it was stuck there, " + retry(o, l)
 		case d.Verdict == outcome.Unknown && slices.ContainsFunc(o.Processes, listens):

@@ -116,6 +116,7 @@ func timeouts(l Levers) []message {
 		timeout("a peer at work", facts{Diagnosis: despite(outcome.Working, peer)}),
 		timeout("a server under a wrapper", facts{Diagnosis: despite(outcome.Sleeping, serving)}),
 		timeout("a loop that prints", facts{Diagnosis: outcome.Diagnosis{Repeats: true}}),
+		timeout("a pipe that a daemon holds", facts{Diagnosis: outcome.Diagnosis{Holder: outcome.Process{PID: 7, Name: "agent"}}}),
 		timeout("a deadlock by its dump", facts{Diagnosis: stuck(outcome.Blocked, outcome.Deadlock, "java App"), Stacks: monitor}),
 		timeout("tests that do not exit", facts{Diagnosis: finished}),
 		timeout("an editor with no terminal", facts{Diagnosis: stuck(outcome.Blocked, outcome.NoTerminal, "vim f")}),

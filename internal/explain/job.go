@@ -51,7 +51,9 @@ func condition(o outcome.Outcome) (notes []string) {
 		return slices.Concat(notes, []string{obstacle(d) + ". " + liveAdvice(o)}, stacks(d.Stacks))
 	case d.Wait != "":
 		return append(notes, "It is "+activity(d)+".")
-	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && (isBusy || d.Retries || d.Repeats):
+	case doubt(d) != "" && o.Handback != 0:
+		notes = append(notes, "It is "+activity(d)+". "+doubt(d))
+	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && (isBusy || doubt(d) != ""):
 		notes = append(notes, "It is "+activity(d)+".")
 		if d.OnlyComputes && o.Handback == outcome.AtLimit {
 			notes = append(notes, "If it should have finished by now, that is an endless loop: stop the job.")

@@ -188,6 +188,17 @@ func liveAdvice(o outcome.Outcome) string {
 	}
 }
 
+// doubt is the first move for a tree that is not stuck, but may never end. It is "" for any other.
+func doubt(d outcome.Diagnosis) string {
+	switch {
+	case d.Holder.PID != 0:
+		return "If that process is meant to stay, start it with its output redirected."
+	case d.Retries || d.Repeats:
+		return "If it waits for something, first check that this will come."
+	}
+	return ""
+}
+
 // activity says what a tree that is not stuck was doing, to follow "It was" or "It is".
 func activity(d outcome.Diagnosis) string {
 	switch {
@@ -195,6 +206,8 @@ func activity(d outcome.Diagnosis) string {
 		return "waiting for a process that is at work: " + obstacle(d)
 	case d.Wait != "":
 		return "waiting, with a timer set: " + obstacle(d)
+	case d.Holder.PID != 0:
+		return fmt.Sprintf("waiting for the end of a pipe that only %q (pid %d), left in the background, holds open", d.Holder.Name, d.Holder.PID)
 	case d.Repeats:
 		return "printing the same lines again and again, like a retry loop"
 	case d.Retries:

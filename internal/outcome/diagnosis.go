@@ -54,6 +54,8 @@ type Diagnosis struct {
 	CanDump  bool     // Subject would say where it is, if it were ended
 	Stacks   []Stack  // where Subject says that it is, if it can say so and live
 
+	Holder Process // it was left in the background, and keeps a pipeline from ending; its PID is 0 for none
+
 	Idles        bool // its timers have fired for long, and brought no work
 	OnlyComputes bool // its only work was to use the CPU
 	Retries      bool // it kept waking from short sleeps, and printed nothing
