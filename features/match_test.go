@@ -23,7 +23,7 @@ func has(got any, pattern string) error {
 	return expect(matches(got, want), "wanted %.1000s\nbut got %.3000s", pattern, encode(got))
 }
 
-// matches lets got have more keys and more items than want. README.md has the rules.
+// matches lets got have more keys and more items than want.
 func matches(got, want any) bool {
 	switch want := want.(type) {
 	case map[string]any:
