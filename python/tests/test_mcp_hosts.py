@@ -18,7 +18,7 @@ import shellhelper.langchain
 from shellhelper import Shell
 
 ARGS = json.loads(code_blocks("docs/integrations.md", "json")[0])["mcpServers"]["shell"]["args"]
-# The SDK gives up after 5 s. BUILD_SECONDS=35 repeats the run that the manual reports.
+# The SDK gives up after 5 s. BUILD_SECONDS=35 tries a longer build.
 BUILD_SECONDS = int(os.environ.get("BUILD_SECONDS", "8"))
 
 
