@@ -33,7 +33,7 @@ import (
 
 const (
 	// Version must equal the Python package's.
-	Version = "0.3.0.dev0"
+	Version = "0.3.0"
 	// protocol changes only if a client could break. A version of docs/spec that only adds leaves it alone.
 	protocol = 1
 )

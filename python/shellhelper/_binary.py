@@ -5,7 +5,7 @@ import os
 from ._results import ExecutionError
 from ._system import BINARY
 
-VERSION = "0.3.0.dev0"
+VERSION = "0.3.0"
 
 
 def find_binary() -> str:
