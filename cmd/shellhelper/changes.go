@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"shellhelper/internal/changes"
+	"shellhelper/internal/platform"
 )
 
 // changeCommands take no settings: they work on what a helper has tracked.
@@ -66,7 +67,7 @@ type trackedFolder struct {
 // the working directory that has the change id, or with "" any.
 func findWorkspace(id string) (w trackedFolder, err error) {
 	if a := changes.ParseAddress(os.Getenv(changes.Variable)); a.Root != "" {
-		w.root, w.session = changes.Resolve(a.Root), a.Session
+		w.root, w.session = platform.Resolve(a.Root), a.Session
 		if a.Socket != "" {
 			w.Store = changes.DialStore(a.Socket, a.Session)
 		} else if w.Store, err = changes.OpenStore(a.Home, w.root); err != nil {
@@ -78,7 +79,7 @@ func findWorkspace(id string) (w trackedFolder, err error) {
 	if err != nil {
 		return w, fmt.Errorf("cannot tell which folder this is: %w", err)
 	}
-	for dir := changes.Resolve(here); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+	for dir := platform.Resolve(here); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		store, err := changes.OpenStore(changes.Home(), dir)
 		if err != nil {
 			continue
@@ -190,9 +191,9 @@ func (w trackedFolder) locate(id string, args []string) (paths []string, err err
 	}
 	here, _ := os.Getwd()
 	for _, arg := range args {
-		meanings := []string{filepath.Join(changes.Resolve(cmp.Or(here, w.root)), arg), filepath.Join(w.root, arg)}
+		meanings := []string{filepath.Join(platform.Resolve(cmp.Or(here, w.root)), arg), filepath.Join(w.root, arg)}
 		if arg = filepath.Clean(arg); filepath.IsAbs(arg) {
-			meanings = []string{arg, filepath.Join(changes.Resolve(filepath.Dir(arg)), filepath.Base(arg))}
+			meanings = []string{arg, filepath.Join(platform.Resolve(filepath.Dir(arg)), filepath.Base(arg))}
 		} else if arg == "." {
 			meanings = meanings[:1]
 		}

@@ -37,16 +37,6 @@ func fold(path string) string {
 	return path
 }
 
-// Resolve follows the links in as much of an absolute path as exists.
-func Resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	} else if path == filepath.Dir(path) {
-		return path
-	}
-	return filepath.Join(Resolve(filepath.Dir(path)), filepath.Base(path))
-}
-
 // Within returns the path that leads from root to full, if that is root or lies in it. Both are absolute.
 func Within(root, full string) (path string, found bool) {
 	path, err := filepath.Rel(root, full)

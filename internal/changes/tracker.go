@@ -73,7 +73,7 @@ func (t *Tracker) turnOff(why outcome.Untracked) {
 
 func (t *Tracker) setUp() {
 	o := t.options
-	root := Resolve(o.Root)
+	root := platform.Resolve(o.Root)
 	if why := o.whyNot(root); why != 0 {
 		t.turnOff(why)
 		return
@@ -96,9 +96,9 @@ func (t *Tracker) setUp() {
 
 // whyNot returns 0 if the workspace at root may be tracked.
 func (o Options) whyNot(root string) outcome.Untracked {
-	home := Resolve(os.Getenv(platform.Home))
+	home := platform.Resolve(os.Getenv(platform.Home))
 	holds := func(dir string) bool {
-		_, found := Within(Resolve(dir), root)
+		_, found := Within(platform.Resolve(dir), root)
 		return found
 	}
 	switch name := fold(filepath.Base(root)); {
@@ -124,13 +124,13 @@ func (o Options) newTree(root string) *tree {
 	}
 	for i, full := range slices.Concat(o.Hidden, o.Own, []string{o.Home}) {
 		// A link is left out, and so is what it leads to.
-		for _, full := range []string{filepath.Join(Resolve(filepath.Dir(full)), filepath.Base(full)), Resolve(full)} {
+		for _, full := range []string{filepath.Join(platform.Resolve(filepath.Dir(full)), filepath.Base(full)), platform.Resolve(full)} {
 			if path, found := Within(root, full); found {
 				t.leftOut[fold(path)] = i < len(o.Hidden)
 			}
 		}
 	}
-	if temp, found := Within(root, Resolve(os.TempDir())); found {
+	if temp, found := Within(root, platform.Resolve(os.TempDir())); found {
 		t.scratch = fold(join(temp, "shellhelper-"))
 	}
 	return t

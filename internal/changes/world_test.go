@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/platform"
 	"shellhelper/internal/proc"
 )
 
@@ -35,7 +36,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	top := Resolve(t.TempDir())
+	top := platform.Resolve(t.TempDir())
 	w := &world{T: t, Options: Options{Root: top + "/work", Home: top + "/store", Limit: 1 << 30}}
 	w.must(os.Mkdir(w.Root, 0o755))
 	t.Cleanup(func() {

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"shellhelper/internal/platform"
 	"shellhelper/internal/scratch"
 )
 
@@ -49,7 +50,7 @@ func openCaches(p Policy) *caches {
 	if err != nil {
 		return c
 	}
-	project := filepath.Join(resolve(base), "shellhelper", "sandbox", projectName(p))
+	project := filepath.Join(platform.Resolve(base), "shellhelper", "sandbox", projectName(p))
 	if recordedSize(project) > maxCacheBytes {
 		discard(project)
 	}
@@ -65,7 +66,7 @@ func projectName(p Policy) string {
 	own := slices.DeleteFunc(slices.Clone(p.Writable), isTemporary)
 	slices.Sort(own)
 	if len(own) == 0 {
-		own = slices.Concat([]string{"", resolve(p.Workspace)}, p.Writable)
+		own = slices.Concat([]string{"", platform.Resolve(p.Workspace)}, p.Writable)
 	}
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(strings.Join(own, "\x00"))))
 }
@@ -91,7 +92,7 @@ func isInPlace(file *os.File) bool {
 
 // refresh makes the folder again if it was removed, links what the user's caches have gained, and starts a trim when one is due.
 func (c *caches) refresh() {
-	if !c.seen.hold() && resolve(c.dir) == c.dir {
+	if !c.seen.hold() && platform.Resolve(c.dir) == c.dir {
 		if c.project != "" && !isInPlace(c.used.Load()) {
 			if used := claim(c.project); used != nil {
 				_ = c.used.Swap(used).Close()

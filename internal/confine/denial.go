@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/platform"
 )
 
 // maxSuspects bounds the lines of output whose paths are looked up.
@@ -136,7 +137,7 @@ func (w *Witness) judgePath(path string, removal bool) outcome.Denial {
 		return outcome.Denial{}
 	}
 	if !isUnder(path, "/proc/self") { // That would lead to the helper.
-		path = resolve(path)
+		path = platform.Resolve(path)
 	}
 	l := w.layout
 	info, err := os.Stat(path)

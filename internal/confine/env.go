@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"shellhelper/internal/platform"
 )
 
 // cacheVariables maps the variables that say where a tool writes to their folders among the project's caches.
@@ -26,10 +28,10 @@ func (s *Sandbox) Environment(env map[string]string) map[string]string {
 		confined[name] = strings.TrimSpace(confined[name] + " " + strings.Join(words, " "))
 	}
 	// With none, SQLite would choose /var/tmp, and others /tmp, from which no file can be renamed into the workspace.
-	if env["TMPDIR"] == "" || !l.mayWrite(resolve(env["TMPDIR"])) {
+	if env["TMPDIR"] == "" || !l.mayWrite(platform.Resolve(env["TMPDIR"])) {
 		confined["TMPDIR"] = s.tempDir()
 	}
-	if !l.mayWrite(resolve("/tmp")) { // Java ignores TMPDIR. It prints a line about this variable, so it gets it only where it must.
+	if !l.mayWrite(platform.Resolve("/tmp")) { // Java ignores TMPDIR. It prints a line about this variable, so it gets it only where it must.
 		add("JAVA_TOOL_OPTIONS", `-Djava.io.tmpdir="`+confined["TMPDIR"]+`"`)
 	}
 	delete(confined, "NPM_CONFIG_CACHE")

@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"shellhelper/internal/platform"
 )
 
 // maxGitFile bounds what is read of a repository's config, or of a file that names a folder.
@@ -30,7 +32,7 @@ func readSmall(path string) string {
 // repositoryAround returns the folder in which git keeps the repository that dir is part of, or "". One that
 // has the whole home folder for its tree holds the user's settings, and is not the project's.
 func repositoryAround(dir string, seen *stamps) string {
-	home := resolve(cmp.Or(os.Getenv("HOME"), "/"))
+	home := platform.Resolve(cmp.Or(os.Getenv("HOME"), "/"))
 	for ; !isUnder(home, dir); dir = filepath.Dir(dir) {
 		seen.add(dir+"/.git", false)
 		if _, err := os.Lstat(dir + "/.git"); err == nil {
@@ -50,9 +52,9 @@ func repositoryAt(dir string) string {
 	}
 	named := func(base, text string) string {
 		if text = strings.TrimSpace(text); filepath.IsAbs(text) {
-			return resolve(text)
+			return platform.Resolve(text)
 		}
-		return resolve(filepath.Join(base, text))
+		return platform.Resolve(filepath.Join(base, text))
 	}
 	text, isLink := strings.CutPrefix(readSmall(dir+"/.git"), "gitdir:")
 	if !isLink {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+
+	"shellhelper/internal/platform"
 )
 
 // A layout is a policy as it applied to the files at one moment. Its paths have no links in them.
@@ -52,9 +54,9 @@ func (s *Sandbox) survey() (*layout, *stamps) {
 			l.gitDirs = append(l.gitDirs, gitDir)
 		}
 	}
-	l.folders = slices.Concat(p.Writable, l.gitDirs, []string{p.Private, s.caches.dir, resolve(sharedMemory)})
+	l.folders = slices.Concat(p.Writable, l.gitDirs, []string{p.Private, s.caches.dir, platform.Resolve(sharedMemory)})
 	if p.Store != "" {
-		l.hidden = append(l.hidden, resolve(p.Store))
+		l.hidden = append(l.hidden, platform.Resolve(p.Store))
 	}
 	seen.add(s.tempDir(), false)
 	for _, dir := range l.folders {
@@ -71,7 +73,7 @@ func (s *Sandbox) survey() (*layout, *stamps) {
 	// ssh-agent and tmux, for two, keep their sockets in the shared folders. No file can be renamed
 	// or linked from those into the others, since Landlock lets no file gain a right by moving.
 	for _, dir := range slices.Concat(l.folders, p.Reachable) {
-		if !isTemporary(dir) && dir != resolve(sharedMemory) {
+		if !isTemporary(dir) && dir != platform.Resolve(sharedMemory) {
 			seen.add(dir, false)
 			l.allow(dir, toConnect)
 		}
@@ -93,7 +95,7 @@ func (l *layout) allowReading(path string, seen *stamps) {
 	switch {
 	case l.mayWrite(path):
 	case slices.Contains(l.hidden, path):
-		if path == resolve(filepath.Join(os.Getenv("HOME"), ".ssh")) {
+		if path == platform.Resolve(filepath.Join(os.Getenv("HOME"), ".ssh")) {
 			l.allowPublic(path, seen)
 		}
 	case isUnder("/dev", path) || slices.ContainsFunc(l.hidden, func(h string) bool { return isUnder(h, path) }):

@@ -3,24 +3,17 @@ package confine
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
 	"time"
-)
 
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil || path == filepath.Dir(path) {
-		return resolved
-	}
-	return filepath.Join(resolve(filepath.Dir(path)), filepath.Base(path))
-}
+	"shellhelper/internal/platform"
+)
 
 func resolveAll(paths []string) (resolved []string) {
 	for _, path := range paths {
-		resolved = append(resolved, resolve(path))
+		resolved = append(resolved, platform.Resolve(path))
 	}
 	return resolved
 }
@@ -39,10 +32,12 @@ func holder(dirs []string, path string) string {
 }
 
 // Holds reports whether path is or lies in dir, once the links in both have been followed.
-func Holds(dir, path string) bool { return isUnder(resolve(path), resolve(dir)) }
+func Holds(dir, path string) bool { return isUnder(platform.Resolve(path), platform.Resolve(dir)) }
 
 // isTemporary reports whether dir is where all of the user's programs keep temporary files and sockets.
-func isTemporary(dir string) bool { return dir == resolve("/tmp") || dir == resolve(os.TempDir()) }
+func isTemporary(dir string) bool {
+	return dir == platform.Resolve("/tmp") || dir == platform.Resolve(os.TempDir())
+}
 
 // isLasting reports whether an error comes from the files as they are, and not from a shortage that may pass.
 func isLasting(err error) bool {

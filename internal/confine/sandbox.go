@@ -12,6 +12,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"shellhelper/internal/platform"
 )
 
 // A Policy is what the operator asked for. Its paths are absolute.
@@ -69,7 +71,7 @@ func New(p Policy) (s *Sandbox, err error) {
 			return nil, fmt.Errorf("the writable folder %q cannot be used: %w", dir, errors.Unwrap(err))
 		}
 	}
-	s.policy.Writable, s.policy.Reachable, s.policy.Private = resolveAll(p.Writable), resolveAll(p.Reachable), resolve(p.Private)
+	s.policy.Writable, s.policy.Reachable, s.policy.Private = resolveAll(p.Writable), resolveAll(p.Reachable), platform.Resolve(p.Private)
 	if err := s.checkOutside(append(resolveAll([]string{sharedMemory}), s.policy.Writable...)); err != nil {
 		return nil, err
 	}
@@ -91,7 +93,7 @@ func (s *Sandbox) Refresh() error {
 	if s.caches.refresh(); s.seen.hold() {
 		return nil
 	}
-	if resolve(s.tempDir()) == s.tempDir() { // A command may have put a link on the way.
+	if platform.Resolve(s.tempDir()) == s.tempDir() { // A command may have put a link on the way.
 		_ = os.MkdirAll(s.tempDir(), 0o700)
 	}
 	now, seen := s.survey()
@@ -138,14 +140,14 @@ func (s *Sandbox) checkOutside(folders []string) error {
 	protected := map[string]string{}
 	for _, path := range slices.Concat(s.policy.Hidden, s.policy.HiddenIfThere) {
 		if _, err := os.Lstat(path); err == nil || slices.Contains(s.policy.Hidden, path) {
-			protected[resolve(path)] = "the hidden path"
+			protected[platform.Resolve(path)] = "the hidden path"
 		}
 	}
 	maps.Copy(protected, s.policy.Guarded)
 	for _, path := range slices.Sorted(maps.Keys(protected)) {
 		// A link on the way counts too.
 		for step := path; step != filepath.Dir(step); step = filepath.Dir(step) {
-			if dir := holder(folders, resolve(step)); dir != "" {
+			if dir := holder(folders, platform.Resolve(step)); dir != "" {
 				return fmt.Errorf("%s %q lies in the writable folder %q, where nothing can be protected; move one, or change writable",
 					protected[path], path, dir)
 			}
