@@ -163,3 +163,10 @@ Feature: What a command changed
     When the model runs `shellhelper changes {{change}}`
     Then the text says `created .git: a folder…created data: 1 bytes, mode …, binary…created empty: a folder…created link: a link to src`
     And the result has `{"stdout": "…--- a/notes.txt\n+++ /dev/null\n…-notes\n…mode 755\n--- a/src/f1.py\n+++ b/src/f1.py\n…-name 1\n+title 1\npaths inside .git: …"}`
+
+  Scenario: A secret in a diff is masked
+    Given the operator has run `echo API_TOKEN=madeup7Fq2LxW9rT4 > .env`
+    When the model runs `sed -i s/7F/8G/ .env`
+    And the change is remembered as "change"
+    And the model runs `shellhelper changes {{change}}`
+    Then the result has `{"stdout": "…-API_TOKEN=[redacted secret]\n+API_TOKEN=[redacted secret]\n"}`

@@ -38,6 +38,13 @@ Feature: Undo
     Then the result has `{"exit_code": 0, "stdout": "Undid … (rm src/*): 3 created. To take that back: shellhelper undo …"}`
     And the workspace is as it was
 
+  Scenario: A spare shell works in the folder that an undo has brought back
+    When the model runs `rm -r src`
+    And the model runs `shellhelper undo && cd src`
+    And a spare shell waits
+    And the model runs `echo $$; cat f1.py; rm f2.py`
+    Then the result has `{"stdout": "{{spare}}\nname 1\n", "changes": {"deleted": ["src/f2.py"], "count": 1}}`
+
   Scenario: An undo is one change, which can be undone
     When the model runs `echo new > new; rm src/f1.py`
     And the workspace is remembered

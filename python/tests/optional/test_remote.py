@@ -2,6 +2,7 @@
 
 import getpass
 import os
+import re
 import shutil
 import signal
 import socket
@@ -142,6 +143,16 @@ def test_busybox_has_jobs_terminals_and_state(container):
         sub.run("cd /tmp; export KEPT=yes")
         job = sub.start('read -r answer; echo "$PWD $KEPT $answer"', tty=True)
         assert "/tmp yes 42" in job.write("42\n", until="yes 42").text
+
+
+def test_a_deletion_is_undone_on_the_far_side(launcher):
+    with Shell(launcher=launcher) as sh:
+        project = sh.run("mktemp -d").stdout.strip()
+        sh.run("mkdir src; echo first > src/kept", cwd=project)
+    with Shell(launcher=launcher, preset="coding", cwd=project) as sh:
+        told = sh.call_tool("shell", {"command": "rm -r src"}).text
+        sh.run(re.search(r"shellhelper undo \w+", told)[0])
+        assert sh.run('cat src/kept && rm -r "$PWD"').stdout == "first\n"
 
 
 def test_the_helper_is_installed_once_and_leaves_no_process(launcher):
