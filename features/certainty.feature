@@ -56,6 +56,20 @@ Feature: A verdict says how sure it is
     And the model waits for the job
     Then the result has `{"cause": "running", "verdict": "watching"}`
 
+  Scenario: A wait with a pattern and a timeout of its own is not ended by a watcher at rest
+    When the model calls shell with `{"command": ": >log; tail -f log", "background": true}`
+    And the model calls shell_job with `{"action": "wait", "job": "{{job}}", "until": "more", "timeout": 4}`
+    Then the text says `This wait ended at its timeout of 4 s`
+    When the check `echo more >>log` passes
+    And the model calls shell_job with `{"action": "wait", "job": "{{job}}", "until": "more", "timeout": 30}`
+    Then the result has `{"matched": true}`
+    And the text does not say `It is working`
+
+  Scenario: Such a wait is ended by a prompt
+    When the model calls shell with `{"command": "sleep 0.5; read -r name", "background": true}`
+    And the model calls shell_job with `{"action": "wait", "job": "{{job}}", "until": "more", "timeout": 1000}`
+    Then the result has `{"matched": false, "verdict": "prompt"}`
+
   Scenario Outline: A command is waited for while <an end is in sight>
     Given the settings `--stall-time 0.5`
     When the model runs `<command>; echo finished`

@@ -20,12 +20,13 @@ type waited struct {
 // report answers a call about a run, which o describes. first means the call that started it.
 func (c *call) report(r *run.Run, o outcome.Outcome, w waited, first bool) Reply {
 	var notes []string
+	o.Matched = w.until && w.event == run.Matched
 	if first && (r.Plan.Until == nil || o.Cause == outcome.Running) {
 		notes = explain.Call(o, c.levers)
 	} else {
 		notes = explain.Job(o, c.levers)
 	}
-	if notes = append(notes, c.holders(o)...); w.until && w.event != run.Matched {
+	if notes = append(notes, c.holders(o)...); w.until && !o.Matched {
 		notes = append(notes, explain.NoMatch)
 	}
 	if notes = append(notes, w.notes...); w.event == run.Late && w.limit > 0 && o.Cause == outcome.Running {
@@ -46,7 +47,7 @@ func (c *call) report(r *run.Run, o outcome.Outcome, w waited, first bool) Reply
 	}
 	reply := c.reply(failure, o, notes)
 	if w.until {
-		reply.Result.Matched = new(w.event == run.Matched)
+		reply.Result.Matched = new(o.Matched)
 	}
 	return reply
 }

@@ -53,6 +53,7 @@ func condition(o outcome.Outcome) (notes []string) {
 		return append(notes, "It is "+activity(d)+".")
 	case doubt(d) != "" && o.Handback != 0:
 		notes = append(notes, "It is "+activity(d)+". "+doubt(d))
+	case d.Verdict == outcome.Working && o.Matched: // The work that was seen may be just that output.
 	case d.Verdict == outcome.Sleeping || d.Verdict == outcome.Working && (isBusy || doubt(d) != ""):
 		notes = append(notes, "It is "+activity(d)+".")
 		if d.OnlyComputes && o.Handback == outcome.AtLimit {

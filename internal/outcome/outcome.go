@@ -63,6 +63,7 @@ type Outcome struct {
 	ExitCode      *int
 	OfChildren    bool // its shell succeeded, and ExitCode is that of the children that it left; nil if their end was not seen
 	Late          bool // an earlier reply answered its call while its shell ran
+	Matched       bool // its output has just matched the call's pattern
 	Bug           any  // the reason of a panic that ended it
 	Signal        string
 	LikelySignal  string   // for an exit code of 128+n

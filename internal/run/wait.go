@@ -14,6 +14,7 @@ type Answer struct {
 	Exit  bool           // its shell exits
 	Match *regexp.Regexp // its unread output matches
 	Stall bool           // it is stuck, and the model has not been told
+	Cued  bool           // its output is expected, so it is not stuck for being a server or a watcher at rest
 	Input time.Time      // it has answered what was written to it at that time
 	Time  time.Time
 }
@@ -80,9 +81,13 @@ func (r *Run) Wait(ctx context.Context, a Answer) Event {
 		case <-answered:
 			return Matched
 		case <-stalled:
-			if r.Watcher.ConfirmStall() {
+			if !r.Watcher.ConfirmStall() {
+				continue
+			}
+			if v := r.Watcher.Known().Verdict; !a.Cued || v != outcome.Serving && v != outcome.Watching {
 				return catchUp(Stalled)
 			}
+			r.Watcher.MarkAnnounced()
 		case <-late:
 			return Late
 		case <-ctx.Done():
