@@ -7,7 +7,7 @@ Feature: What a command changed
 
   Scenario: It is on under the preset, and otherwise off
     When the operator runs `shellhelper run 'touch a'; shellhelper run --preset coding 'touch b'`
-    Then the result has `{"stderr": "…[Created \"b\". To undo: …]\n"}`
+    Then the result has `{"stderr": "…[Created \"b\".]\n"}`
     And the check `shellhelper changes | grep -c touch | grep -x 1` passes
 
   Scenario: A few files are named, deletions first
@@ -75,11 +75,14 @@ Feature: What a command changed
     And the model runs `cat src/f1.py`
     Then the result has `{"text": "name 1\n", "changes": {"id": null}}`
 
-  Scenario: The first change of a session says how to undo it, however small it is
-    When the model runs `echo more | tee -a notes.txt`
-    Then the text says `[Modified "notes.txt". To undo: shellhelper undo `
-    When the model runs `echo more | tee -a notes.txt`
-    Then the result has `{"text": "more\n[Modified \"notes.txt\".]\n"}`
+  Scenario: Whatever overwrites a file says how to undo that, however small it is
+    When the model runs `echo first | tee new`
+    Then the result has `{"text": "first\n[Created \"new\".]\n"}`
+    When the model runs `echo second > new`
+    Then the text says `[Modified "new". To undo: shellhelper undo `
+    When the model runs `sed s/second/third/ new > new; echo more >> notes.txt`
+    Then the text says `[Emptied "new"; modified "notes.txt". To undo: shellhelper undo `
+    And the result has `{"changes": {"modified": ["new", "notes.txt"]}}`
 
   Scenario: What a shell changed comes with its call, and what its children change with their job
     When the model runs `touch first; (cat gate; touch second) &`
@@ -111,8 +114,6 @@ Feature: What a command changed
 
   Scenario: Git's own files are saved but not listed
     Given the operator has run `git init -q`
-    When the model runs `git add notes.txt`
-    Then the text says `[Changed files inside .git. To undo: `
     When the model runs `git add .`
     Then the result has `{"changes": {"id": "…", "count": 0, "created": []}}`
     And the text says `In the workspace, only files inside .git changed.`

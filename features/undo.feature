@@ -138,9 +138,9 @@ Feature: Undo
       | cd ..; shellhelper undo          | 1      | no changes are kept for this folder |
 
   Scenario: Long lists are cut, and say so
-    When the model runs `mkdir -p $(seq -f 'p%g/node_modules' 6); touch $(seq 102)`
-    And the model runs `rm -r p?; for n in $(seq 102); do echo $n > $n; done`
-    And the model runs `for n in $(seq 102); do echo later > $n; done; shellhelper undo`
+    When the model runs `mkdir -p $(seq -f 'p%g/node_modules' 6); touch $(seq 22)`
+    And the model runs `rm -r p?; for n in $(seq 22); do echo $n > $n; done`
+    And the model runs `for n in $(seq 22); do echo later > $n; done; shellhelper undo`
     Then the text says `Left 2 more.…p5/node_modules/ and 1 more`
     When the model calls shell 50 times with `{"command": "echo $$ >> log"}`
     And the model runs `shellhelper changes`
@@ -209,10 +209,10 @@ Feature: Undo
     Examples:
       | slip                | command                                                                            | note                                      |
       | a formatter         | gofmt -w .                                                                         | Modified "lib/1.go", …"lib/5.go". To undo       |
-      | a checkout          | git checkout .                                                                     | Modified "src/f1.py".                     |
+      | a checkout          | git checkout .                                                                     | Modified "src/f1.py". To undo             |
       | a clean             | git clean -fdx                                                                     | Deleted ".env", "app.db", "draft.md", "empty/"; deleted ".venv/", "node_modules/", which |
       | a hard reset        | git reset --hard HEAD~3                                                            | Deleted "lib/3.go", "lib/4.go", "lib/5.go"; modified …To undo |
       | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | modified …"version". To undo                             |
       | a lost repository   | rm -rf .git                                                                        | Deleted ".git/". To undo                  |
-      | a file sent to itself | sed s/name/title/ src/f2.py > src/f2.py                                          | Modified "src/f2.py". To undo             |
-      | a dropped table     | python3 -c "import sqlite3; sqlite3.connect('app.db').execute('drop table users')" | Modified "app.db".                      |
+      | a file sent to itself | sed s/name/title/ src/f2.py > src/f2.py                                          | Emptied "src/f2.py". To undo             |
+      | a dropped table     | python3 -c "import sqlite3; sqlite3.connect('app.db').execute('drop table users')" | Modified "app.db". To undo              |

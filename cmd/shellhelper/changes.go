@@ -100,7 +100,7 @@ const (
 	// maxListed bounds the changes that are listed in a call.
 	maxListed = 50
 	// maxLines bounds the paths that an undo names as left.
-	maxLines = 100
+	maxLines = 20
 )
 
 func listChanges(args []string, _ bool) (int, error) {

@@ -76,7 +76,7 @@ func TestARepositoryGoesBackWholeOrNotAtAll(t *testing.T) {
 	later := w.run("git checkout -q -; git branch -D other")
 	after := w.picture()
 	u := w.undo(Request{ID: *first.ID})
-	if w.expectPicture(after, "after an undo that cannot be whole"); len(u.Later) != 1 || u.Later[0].ID != *later.ID || !later.Summary.Drastic {
+	if w.expectPicture(after, "after an undo that cannot be whole"); len(u.Later) != 1 || u.Later[0].ID != *later.ID || !later.Summary.CanRestore {
 		t.Fatalf("%+v", u)
 	}
 	w.undo(Request{ID: *later.ID})

@@ -16,8 +16,6 @@ const (
 	maxListed = 100
 	// maxGroups bounds the names and folders of each kind in a text.
 	maxGroups = 5
-	// bulk is how many files a command must overwrite to be offered an undo.
-	bulk = 3
 )
 
 // listed returns the entries that are shown. Those inside .git are not, nor a folder that came or went with something that is.
@@ -83,11 +81,16 @@ func brief(entries []Entry) string {
 // report describes c. isSaved says whether the store has what it takes to undo an entry.
 func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 	var names [len(verbs)][]string
-	var destroyed, lost, toRebuild []string
-	overwritten, isDrastic, canUndo := 0, false, false
+	var destroyed, emptied, edited, lost, toRebuild []string
+	canRestore := false
 	for e := range listed(c.entries) {
-		if names[e.way()] = append(names[e.way()], e.name()); e.after == nil && !e.before.is(rebuilt) {
+		switch names[e.way()] = append(names[e.way()], e.name()); {
+		case e.way() == deleted && !e.before.is(rebuilt):
 			destroyed = append(destroyed, e.name())
+		case e.way() == modified && e.after.is(e.before.kind) && e.before.size > 0 && e.after.size == 0:
+			emptied = append(emptied, e.name())
+		case e.way() == modified:
+			edited = append(edited, e.name())
 		}
 		switch {
 		case e.before == nil:
@@ -96,16 +99,14 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		case e.before.is(special) || !isSaved(e):
 			lost = append(lost, e.name())
 		default:
-			overwritten++
-			isDrastic = isDrastic || overwritten >= bulk || !e.after.is(e.before.kind) || e.before.size > 0 && e.after.size == 0
+			canRestore = true
 		}
 	}
 	for _, e := range c.entries {
 		switch git := gitFolder(e.Path); {
 		case isSaved(e):
-			canUndo = canUndo || !e.before.is(rebuilt) && !e.before.is(special)
 			// Git removes the log of a branch or a stash that is deleted.
-			isDrastic = isDrastic || git != "" && e.after == nil && strings.HasPrefix(e.Path, git+"/logs/refs/")
+			canRestore = canRestore || git != "" && e.after == nil && strings.HasPrefix(e.Path, git+"/logs/refs/")
 		case git != "" && e.losesContent() && !slices.Contains(lost, git+"/"):
 			lost = append(lost, git+"/")
 		case git == "" && e.isCompanion():
@@ -116,8 +117,8 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		Created: forHost(names[created]), Modified: forHost(names[modified]), Deleted: forHost(names[deleted]),
 		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(names[created]) + len(names[modified]) + len(names[deleted]),
 		Summary: outcome.Summary{
-			Created: group(names[created]), Modified: group(names[modified]), Deleted: group(destroyed),
-			Lost: group(lost), Rebuilt: group(toRebuild), CanUndo: canUndo, Drastic: isDrastic,
+			Created: group(names[created]), Modified: group(edited), Emptied: group(emptied), Deleted: group(destroyed),
+			Lost: group(lost), Rebuilt: group(toRebuild), CanRestore: canRestore,
 		},
 	}
 	if c.ID != "" {

@@ -154,7 +154,7 @@ func (s *Span) record(next *Span, publish func(*outcome.Changes)) {
 			return isKept && (!e.needsCopy() || isPromised || t.store.has(e.before.sum))
 		})
 		r.Summary.Unwatched, r.Summary.Job, r.Summary.Shared, r.Summary.NoCopies = unwatched, isJob, isShared, t.options.Limit == 0
-		r.Summary.CanUndo = r.Summary.CanUndo && !isUndo // It has said so itself.
+		r.Summary.CanRestore = r.Summary.CanRestore && !isUndo // It has said so itself.
 		publish(r)
 	}
 	tell(nil)

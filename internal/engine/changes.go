@@ -43,7 +43,7 @@ type trackedSession struct {
 	name string // tells it from the sessions of other helpers too
 	uses int    // its runs, and itself while it is open
 
-	knowsOff, knowsUndo atomic.Bool
+	knowsOff atomic.Bool
 }
 
 func newTracking(s *policy.Settings) *tracking {
@@ -197,7 +197,6 @@ func (s *trackedSession) news(c *outcome.Changes) *outcome.Changes {
 	if c.Unknown != 0 && c.Unknown == s.Off() && s.knowsOff.Swap(true) {
 		return nil
 	}
-	c.Summary.IsFirst = c.Summary.CanUndo && !s.knowsUndo.Swap(true)
 	return c
 }
 

@@ -44,11 +44,9 @@ func JobChanges(ended []outcome.Outcome) (notes []string) {
 	return notes
 }
 
-func offersUndo(s outcome.Summary) bool { return s.CanUndo && (s.Drastic || s.IsFirst) }
-
 // isNews is false for most of what happens inside .git.
 func isNews(c *outcome.Changes) bool {
-	return c.Count > 0 || len(c.Summary.Lost) > 0 || offersUndo(c.Summary)
+	return c.Count > 0 || len(c.Summary.Lost) > 0 || c.Summary.CanRestore
 }
 
 const notTracked = "Changes to files are not tracked and cannot be undone here, because the workspace "
@@ -66,9 +64,9 @@ var untracked = map[outcome.Untracked]string{
 func changed(o outcome.Outcome) string {
 	s := o.Changes.Summary
 	var deeds []string
-	for i, groups := range [][]outcome.Group{s.Deleted, s.Modified, s.Created} {
+	for i, groups := range [][]outcome.Group{s.Deleted, s.Emptied, s.Modified, s.Created} {
 		if len(groups) > 0 {
-			deeds = append(deeds, []string{"deleted ", "modified ", "created "}[i]+inGroups(groups))
+			deeds = append(deeds, []string{"deleted ", "emptied ", "modified ", "created "}[i]+inGroups(groups))
 		}
 	}
 	if len(s.Rebuilt) > 0 {
@@ -94,7 +92,7 @@ func changed(o outcome.Outcome) string {
 	if len(s.Lost) > 0 {
 		note += " Not saved, so undo cannot bring back: " + inGroups(s.Lost) + "."
 	}
-	if offersUndo(s) {
+	if s.CanRestore {
 		note += " To undo: shellhelper undo " + *o.Changes.ID
 	}
 	return note

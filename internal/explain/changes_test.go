@@ -40,17 +40,17 @@ func effects(l Levers) []message {
 		reply("the same, with more of them", silent(none(".venv", "node_modules", "target"))),
 		reply("only git's files changed", silent(&outcome.Changes{ID: new("a1b2c3")})),
 		reply("git's files changed, and were not saved", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{Lost: groups{{Path: ".git/"}}}})),
-		reply("one file", loud(some(summary{Modified: one}))),
-		reply("the first change of a session", loud(some(summary{Modified: one, CanUndo: true, IsFirst: true}))),
-		reply("a branch was deleted", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{CanUndo: true, Drastic: true}})),
-		reply("many files", silent(some(summary{Created: one, Deleted: many, Drastic: true, CanUndo: true}))),
-		reply("not all were saved", loud(some(summary{Deleted: many, Lost: one, Rebuilt: groups{{Path: ".venv/"}}, Drastic: true, CanUndo: true}))),
+		reply("one file", loud(some(summary{Modified: one, CanRestore: true}))),
+		reply("a file was emptied", loud(some(summary{Emptied: one, CanRestore: true}))),
+		reply("a branch was deleted", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{CanRestore: true}})),
+		reply("many files", silent(some(summary{Created: one, Deleted: many, CanRestore: true}))),
+		reply("not all were saved", loud(some(summary{Deleted: many, Lost: one, Rebuilt: groups{{Path: ".venv/"}}, CanRestore: true}))),
 		reply("with max_undo = 0", loud(some(summary{Deleted: one, Lost: one, NoCopies: true}))),
 		reply("beside another command", loud(some(summary{Created: one, Shared: true}))),
 		reply("stopped after a change", stopped(some(summary{Created: one}))),
 		reply("stopped before any change", stopped(none())),
 		{"a job has ended", Notes(JobChanges([]outcome.Outcome{
-			{Job: "job-1", Changes: none()}, {Job: "job-2", Changes: some(summary{Deleted: one, Job: true, Drastic: true, CanUndo: true})},
+			{Job: "job-1", Changes: none()}, {Job: "job-2", Changes: some(summary{Deleted: one, Job: true, CanRestore: true})},
 		}))},
 	}
 	for why := outcome.InHome; why <= outcome.StillLooking; why++ {

@@ -43,16 +43,15 @@ const MaxTracked = 250_000
 
 // A Summary is what a text needs of Changes, whose lists may be cut.
 type Summary struct {
-	Created, Modified, Deleted []Group  // without Rebuilt
-	Lost                       []Group  // what undo cannot bring back, without Rebuilt
-	Rebuilt                    []Group  // the deleted folders that a tool rebuilds
-	CanUndo                    bool     // undo can take back some of it, and the command was no undo
-	IsFirst                    bool     // its session has not been told of undo yet
-	Drastic                    bool     // something that undo can bring back was deleted, emptied or overwritten in bulk
-	Unwatched                  []string // the paths in which a change would not be seen
-	Shared                     bool     // another command ran at the same time
-	Job                        bool     // they were made over the life of a job
-	NoCopies                   bool     // the operator wants nothing saved
+	Created, Deleted  []Group  // without Rebuilt
+	Modified, Emptied []Group  // each without the other
+	Lost              []Group  // what undo cannot bring back, without Rebuilt
+	Rebuilt           []Group  // the deleted folders that a tool rebuilds
+	CanRestore        bool     // undo can bring back something that was deleted or overwritten, and the command was no undo
+	Unwatched         []string // the paths in which a change would not be seen
+	Shared            bool     // another command ran at the same time
+	Job               bool     // they were made over the life of a job
+	NoCopies          bool     // the operator wants nothing saved
 }
 
 // A Group is one path, or several in one folder. The path of a folder ends in a slash.
