@@ -13,7 +13,8 @@ from typing import Any
 from shellhelper import Shell
 
 SLOW = {"command": "echo compiling; sleep 2; echo built"}
-PYTHON = "python" if os.name == "nt" else "python3"
+# On Windows it cannot be seen that a command is stuck, so there it runs until its timeout.
+PYTHON, ON_STALL = ("python", "wait") if os.name == "nt" else ("python3", "background")
 STUCK = {"command": f"{PYTHON} worker.py", "timeout": 30}
 WORKER = """import queue
 def take_task():
@@ -42,7 +43,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "worker.py").write_text(WORKER)
         # These limits are short only to keep the example quick.
-        with Shell(cwd=folder, default_timeout=1, max_timeout=600, on_stall="background") as sh:
+        with Shell(cwd=folder, default_timeout=1, max_timeout=600, on_stall=ON_STALL) as sh:
             tools = sh.tools("openai")
             messages: list[str] = []
             while call := ask_model(messages, tools):
