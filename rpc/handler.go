@@ -61,6 +61,7 @@ func (h *handler) Handle(ctx context.Context, conn *jsonrpc2.Conn, req *jsonrpc2
 	h.working.RLock()
 	do := h.admit(conn, req)
 	go func() {
+		growStack(0)
 		defer h.working.RUnlock()
 		defer cancel()
 		result, failure := do(callCtx)

@@ -11,6 +11,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ const (
 	exitUsage      = 2
 	exitNotStarted = 125
 )
+
+// ballast is never touched, so it takes no memory. With a heap this small, Go would collect garbage every few calls.
+const ballast = 4 << 20
 
 // An invocation is a parsed command line.
 type invocation struct {
@@ -107,6 +111,7 @@ func dispatch(args []string) (int, error) {
 	if i < 0 {
 		return exitUsage, fmt.Errorf("there is no command %q; see shellhelper --help", name)
 	}
+	defer runtime.KeepAlive(make([]byte, ballast))
 	in, err := commands[i].parse(args[1:])
 	switch {
 	case errors.Is(err, flag.ErrHelp):
