@@ -94,11 +94,8 @@ const (
 	// Bash reads the command as it is, because it takes quadratic time over a word with many quotes.
 	// Under allexport, the command's text would go into the environment of every child.
 	// After `command exec`, bash 3.2 spins at an exit, and bash 4.4 keeps a copy of the descriptor.
-	bashReadCommand = `IFS= \builtin read -rd '' -u14 __command
-\builtin export -n __ __command
-\builtin unset -f exec
-\exec 13<&- 14<&- 15<&-
-`
+	// It is on one line with the gate, so that a spare shell has parsed it before its call.
+	bashReadCommand = `IFS= \builtin read -rd '' -u14 __command;\builtin export -n __ __command;\builtin unset -f exec;\exec 13<&- 14<&- 15<&-` + "\n"
 )
 
 // IsLoader reports whether a process's command line is that of a shell that we started.
@@ -141,21 +138,22 @@ func (s Shell) Load(command string, o Options) Script {
 	if o.Stages {
 		command += stagesReporter(o.ReportTo)
 	}
-	setUp += s.restore(o) + s.use + "read -r __ <&" + strconv.Itoa(fd+2) + " || { " + s.use + "trap - EXIT; " + s.use + "exit 1; }\n"
+	setUp += s.restore(o)
+	gate := s.use + "read -r __ <&" + strconv.Itoa(fd+2) + " || { " + s.use + "trap - EXIT; " + s.use + "exit 1; };"
 	reports := o.Keep != KeepNothing || o.Stages
 	if !s.Bash {
 		// A report follows the text's last line. The command's first line is empty, so that the loader reads one byte of it.
 		return Script{
-			Argv: []string{s.Name, "-c", loader}, Text: setUp + "\\return 0\n", Command: "\n__command=" + Quote(command) + "\n",
+			Argv: []string{s.Name, "-c", loader}, Text: setUp + gate + "\\return 0\n", Command: "\n__command=" + Quote(command) + "\n",
 			FD: fd, ReadyAt: 1, Reports: reports,
 		}
 	}
 	if o.MayWait {
-		setUp += "SECONDS=0\n"
+		gate += "SECONDS=0;"
 	}
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
 	return Script{
-		Argv: []string{s.Name, "--norc", "-c", loader}, Text: setUp + bashReadCommand + "\x00", Command: command + "\x00",
+		Argv: []string{s.Name, "--norc", "-c", loader}, Text: setUp + gate + bashReadCommand + "\x00", Command: command + "\x00",
 		FD: fd, ReadyAt: int64(len(command)) + 1, Reports: reports,
 	}
 }

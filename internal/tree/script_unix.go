@@ -88,8 +88,14 @@ func (t *Tree) Report(limit int64) string {
 	if !t.script.Reports {
 		return ""
 	}
-	data, _ := io.ReadAll(io.NewSectionReader(t.script.File, int64(len(t.script.Text)), limit))
-	return string(data)
+	info, err := t.script.Stat()
+	if err != nil {
+		return ""
+	}
+	start := int64(len(t.script.Text))
+	data := make([]byte, max(0, min(limit, info.Size()-start)))
+	n, _ := t.script.ReadAt(data, start)
+	return string(data[:n])
 }
 
 // remove is harmless on the zero value.
