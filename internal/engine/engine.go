@@ -83,7 +83,7 @@ func New(ctx context.Context, settings *policy.Settings) (*Engine, error) {
 	e := &Engine{
 		settings: settings, log: log, validator: validate.New(options),
 		scratch: scratch.New(), sessions: session.NewTable(settings, log),
-		withheld: settings.Withheld(os.Environ()), secretRules: rules, inherited: rules.Find(os.Environ()),
+		withheld: settings.Withheld(os.Environ()), secretRules: rules, inherited: rules.Find(secret.Entries(os.Environ())),
 		levers: explain.Levers{
 			Ceiling: settings.MaxTimeout, Unlimited: settings.AllowUnlimited, Jobs: settings.Jobs, JobTime: settings.MaxJobTime,
 			MaxConcurrent: settings.MaxConcurrent, Escalate: options.Escalate,

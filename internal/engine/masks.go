@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
+	"shellhelper/internal/session"
 	"shellhelper/validate"
 )
 
@@ -20,7 +22,8 @@ const wholeOutput = 16 << 20
 // maskVariables keeps the secrets of the session as it stands, and of the call's own variables, out of the call.
 func (c *call) maskVariables() {
 	if rules := c.engine.secretRules; rules != nil {
-		c.mask(rules.Find(c.session.State.Place().With(c.Controls.Env).Variables()).With(c.engine.inherited))
+		own := session.Place{Env: map[string]string{}}.With(c.Controls.Env)
+		c.mask(rules.Find(maps.All(own.Env)).With(c.session.State.Secrets(rules)).With(c.engine.inherited))
 	}
 }
 

@@ -17,7 +17,7 @@ import (
 const madeUp = "made-up-12345"
 
 func secrets(variables ...string) secret.Set {
-	return secret.NewRules(secret.LikelyNames, nil).Find(variables)
+	return secret.NewRules(secret.LikelyNames, nil).Find(secret.Entries(variables))
 }
 
 // open returns an Output whose stdout is fed by Add.

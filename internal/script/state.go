@@ -2,6 +2,7 @@ package script
 
 import (
 	"cmp"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -71,15 +72,18 @@ type State struct {
 // Variable returns "" for one that is not set.
 func (s *State) Variable(name string) string { return s.end[Item{Variable, name}].Value }
 
-// Variables lists every variable that holds text, exported or not, as NAME=value.
-func (s *State) Variables() (list []string) {
-	for item, def := range s.end {
-		if def.IsText {
-			list = append(list, item.Name+"="+def.Value)
+// Variables gives every variable that holds text, exported or not.
+func (s *State) Variables() iter.Seq2[string, string] { return s.end.Variables() }
+
+// Variables gives every variable that holds text, exported or not.
+func (d Definitions) Variables() iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for item, def := range d {
+			if def.IsText && !yield(item.Name, def.Value) {
+				return
+			}
 		}
 	}
-	slices.Sort(list)
-	return list
 }
 
 // Changes returns what the command changed, of that which o keeps. Its shell was loaded with o, and started with environ.

@@ -106,7 +106,9 @@ var leaks = []leak{
 // toldLate are the leaks that only what follows them gives away, so that a stream may have let them out.
 var toldLate = []string{"tail of a key"}
 
-func inSession(variables []string) Set { return likelyRules().Find(variables).Noting(&Ledger{}) }
+func inSession(variables []string) Set {
+	return likelyRules().Find(Entries(variables)).Noting(&Ledger{})
+}
 
 // atOnce masks output that comes in one piece, in a new session.
 func atOnce(variables []string, output string) string {
@@ -202,7 +204,7 @@ func TestSourceCodeIsLeftAlone(t *testing.T) {
 	if *sources == "" {
 		t.Skip("needs -sources")
 	}
-	set := likelyRules().Find(ciVariables)
+	set := likelyRules().Find(Entries(ciVariables))
 	var allFiles, allMasked int
 	for _, dir := range filepath.SplitList(*sources) {
 		files, masked := map[bool]int{}, map[bool]int{}
@@ -235,7 +237,7 @@ func TestSourceCodeIsLeftAlone(t *testing.T) {
 func BenchmarkFilter(b *testing.B) {
 	for _, name := range []string{"named.go", "../engine/call.go"} {
 		text, _ := os.ReadFile(name)
-		piece, filter := []byte(strings.Repeat(string(text), 64<<10/len(text))), NewFilter(likelyRules().Find(ciVariables))
+		piece, filter := []byte(strings.Repeat(string(text), 64<<10/len(text))), NewFilter(likelyRules().Find(Entries(ciVariables)))
 		b.Run(filepath.Base(name), func(b *testing.B) {
 			b.SetBytes(int64(len(piece)))
 			for b.Loop() {

@@ -54,7 +54,7 @@ func (set Set) known() []value {
 
 // Mask is for a text that is whole. It also masks the secrets among more variables, such as those of the process that text is about.
 func (set Set) Mask(text string, variables ...string) string {
-	return set.With(set.rules.Find(variables)).MaskShown(text, false)
+	return set.With(set.rules.Find(Entries(variables))).MaskShown(text, false)
 }
 
 // MaskShown is Mask for a text that may show a screen, where the end of a row, the cursor or a highlight

@@ -22,14 +22,14 @@ func TestAVariablesValueIsMaskedUnlessItIsOrdinaryText(t *testing.T) {
 		if !masked {
 			want = text
 		}
-		if got := likelyRules().Find([]string{"APP_KEY=" + value}).Mask(text); got != want {
+		if got := likelyRules().Find(Entries([]string{"APP_KEY=" + value})).Mask(text); got != want {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
 }
 
 func TestAListedVariableIsMaskedWhateverItsShape(t *testing.T) {
-	set := NewRules([]string{"*_KEY", "db_*", "database"}, []string{"db_*", "database"}).Find([]string{"DB_NAME=postgres", "DB_USER=admin", "SORT_KEY=created_at"})
+	set := NewRules([]string{"*_KEY", "db_*", "database"}, []string{"db_*", "database"}).Find(Entries([]string{"DB_NAME=postgres", "DB_USER=admin", "SORT_KEY=created_at"}))
 	if got := set.Mask("postgres admin created_at DATABASE=letmein"); got != "[redacted $DB_NAME] admin created_at DATABASE=[redacted secret]" {
 		t.Error(got)
 	}
@@ -38,7 +38,7 @@ func TestAListedVariableIsMaskedWhateverItsShape(t *testing.T) {
 func TestOnlyTheSecretIsMasked(t *testing.T) {
 	const key = "PRIVATE" + " KEY-----"
 	line := strings.Repeat("aB3d", 16)
-	set := likelyRules().Find([]string{"API_KEYS=first-key-1,second-key-2", "PEM_KEY=-----BEGIN " + key + "\nline-one-1\nline-two-2"})
+	set := likelyRules().Find(Entries([]string{"API_KEYS=first-key-1,second-key-2", "PEM_KEY=-----BEGIN " + key + "\nline-one-1\nline-two-2"}))
 	for text, want := range map[string]string{
 		"first-key-1,second-key-2 second-key-2":                                 "[redacted $API_KEYS] [redacted $API_KEYS]",
 		"API_KEYS=first-key-1":                                                  "API_KEYS=[redacted $API_KEYS]",
@@ -93,7 +93,7 @@ https://hooks.slack.com/services/T00000000/B00000000/XXXXXXXXXXXXXXXXXXXXXXXX
 commit 3f786850e387550fdab836ed7e6dc881de23001b
 -----BEGIN CERTIFICATE-----aB3daB3daB3daB3daB3daB3daB3d
 `) {
-		if got := likelyRules().Find(nil).Mask(text); got != text {
+		if got := likelyRules().Find(Entries(nil)).Mask(text); got != text {
 			t.Errorf("%q gives %q", text, got)
 		}
 	}
@@ -102,10 +102,10 @@ commit 3f786850e387550fdab836ed7e6dc881de23001b
 func TestNoPatternsMaskNothingAndValuesCanBeMaskedAlone(t *testing.T) {
 	const text = "A_TOKEN=made-up-1 B_TOKEN=made-up-2"
 	variables := []string{"A_TOKEN=made-up-1"}
-	if got := NewRules(nil, nil).Find(variables).Mask(text); got != text {
+	if got := NewRules(nil, nil).Find(Entries(variables)).Mask(text); got != text {
 		t.Error(got)
 	}
-	if got := likelyRules().Find(variables).ValuesOnly().Mask(text); got != "A_TOKEN=[redacted $A_TOKEN] B_TOKEN=made-up-2" {
+	if got := likelyRules().Find(Entries(variables)).ValuesOnly().Mask(text); got != "A_TOKEN=[redacted $A_TOKEN] B_TOKEN=made-up-2" {
 		t.Error(got)
 	}
 }
@@ -113,16 +113,16 @@ func TestNoPatternsMaskNothingAndValuesCanBeMaskedAlone(t *testing.T) {
 func TestAProcesssOwnVariablesAreMaskedByTheSameRules(t *testing.T) {
 	const line = "mysql -phunter2! /run/agent us-east-1"
 	variables := []string{"MYSQL_PWD=hunter2!", "SSH_AUTH_SOCK=/run/agent", "SECRET_MANAGER_REGION=us-east-1"}
-	if got := likelyRules().Find(nil).Mask(line, variables...); got != "mysql -p[redacted $MYSQL_PWD] /run/agent us-east-1" {
+	if got := likelyRules().Find(Entries(nil)).Mask(line, variables...); got != "mysql -p[redacted $MYSQL_PWD] /run/agent us-east-1" {
 		t.Error(got)
 	}
-	if got := NewRules(nil, nil).Find(nil).Mask(line, variables...); got != line {
+	if got := NewRules(nil, nil).Find(Entries(nil)).Mask(line, variables...); got != line {
 		t.Error(got)
 	}
 }
 
 func TestASessionRemembersWhatCouldNotBeOrdinaryText(t *testing.T) {
-	set := likelyRules().Find(nil).Noting(&Ledger{})
+	set := likelyRules().Find(Entries(nil)).Noting(&Ledger{})
 	inPieces(set, "A_KEY=k9#Vq2$mLx7p db://me:wintergarden2024@host B_KEY=shop-db-2024 PASSWORD=hunter22 C_KEY=a1B2c3D4e5F6", func() int { return 3 })
 	const later = "-pk9#Vq2$mLx7p wintergarden2024 shop-db-2024 hunter22 a1B2c3D4e5F6 a1B2c3D4e5"
 	if got := inPieces(set, later+".", func() int { return 5 }); got != "-p[redacted secret] [redacted password] shop-db-2024 hunter22 [redacted secret] a1B2c3D4e5." {
@@ -135,7 +135,7 @@ func TestASessionRemembersWhatCouldNotBeOrdinaryText(t *testing.T) {
 
 func TestALedgerRemembersOnlySoMuch(t *testing.T) {
 	ledger, random := &Ledger{}, rand.New(rand.NewPCG(5, 6))
-	set := likelyRules().Find(nil).Noting(ledger)
+	set := likelyRules().Find(Entries(nil)).Noting(ledger)
 	NewFilter(set).Write([]byte("A_KEY=a1B2c3D4e5F6\n"))
 	for logs := 1; logs <= 5; logs++ {
 		log, _, _ := leak{output: strings.Repeat("GET /?token={mixed 32}\n", 300)}.fill(random)
@@ -219,7 +219,7 @@ func FuzzFilter(f *testing.F) {
 	f.Add("line\none", "one two", "line\r\none two line\none", []byte{1})
 	f.Add("made-up", "", "A_TOKEN='made\x1b[m-up' a://b:made-up@ \x1b[", []byte{9, 5, 2})
 	f.Fuzz(func(t *testing.T, first, second, text string, sizes []byte) {
-		set := NewRules(append([]string{"?"}, LikelyNames...), []string{"?"}).Find([]string{"A=" + first, "B=" + second})
+		set := NewRules(append([]string{"?"}, LikelyNames...), []string{"?"}).Find(Entries([]string{"A=" + first, "B=" + second}))
 		got := inPieces(set, text, func() int {
 			if len(sizes) == 0 {
 				return len(text)
@@ -248,7 +248,7 @@ func TestAPauseShowsAPromptWholeAndOnce(t *testing.T) {
 		{"on http://localhost:8000", "on http://localhost:8000", "\n", "\n"},
 		{"A_TOKEN=made-up-1", "A_TOKEN=[redacted secret]", "2345\n", "\n"},
 	} {
-		filter := NewFilter(NewRules([]string{"key", "*token"}, nil).Find([]string{"KEY=sk-123456"}))
+		filter := NewFilter(NewRules([]string{"key", "*token"}, nil).Find(Entries([]string{"KEY=sk-123456"})))
 		if shown := string(filter.Write([]byte(c.before))) + string(filter.Pause()) + string(filter.Pause()); shown != c.shown {
 			t.Errorf("%q shows as %q", c.before, shown)
 		}
@@ -259,7 +259,7 @@ func TestAPauseShowsAPromptWholeAndOnce(t *testing.T) {
 }
 
 func TestAValueIsMaskedOnBothSidesOfACut(t *testing.T) {
-	filter := NewFilter(likelyRules().Find([]string{"A_TOKEN=made-up-12345"}))
+	filter := NewFilter(likelyRules().Find(Entries([]string{"A_TOKEN=made-up-12345"})))
 	got := string(filter.Write([]byte("a made-up"))) + string(filter.Cut()) + "|" + string(filter.Write([]byte("-12345 b 12345"))) + string(filter.Cut())
 	if got != "a [redacted $A_TOKEN]|[redacted $A_TOKEN] b 12345" {
 		t.Error(got)
@@ -268,7 +268,7 @@ func TestAValueIsMaskedOnBothSidesOfACut(t *testing.T) {
 
 func TestAFilterHoldsBackOnlySoMuch(t *testing.T) {
 	for _, start := range []string{"a://", "A_TOKEN=", "sk-", "-----BEGIN PRIVATE" + " KEY-----"} {
-		filter := NewFilter(likelyRules().Find(nil))
+		filter := NewFilter(likelyRules().Find(Entries(nil)))
 		filter.Write([]byte(start))
 		for range 50 {
 			filter.Write([]byte(strings.Repeat("aB3d", 1000)))
@@ -281,7 +281,7 @@ func TestAFilterHoldsBackOnlySoMuch(t *testing.T) {
 
 func TestALedgerKnowsOnlyTheMasksThatWereMadeAndGiven(t *testing.T) {
 	var ledger Ledger
-	set := likelyRules().Find([]string{"A_TOKEN=made-up-1"}).Noting(&ledger)
+	set := likelyRules().Find(Entries([]string{"A_TOKEN=made-up-1"})).Noting(&ledger)
 	if ledger.Give(false, "a manual says [redacted $A_TOKEN]") {
 		t.Error("text that looks like a mask counts as one")
 	}

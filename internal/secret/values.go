@@ -3,6 +3,7 @@ package secret
 import (
 	"bytes"
 	"encoding/binary"
+	"iter"
 	"slices"
 	"strings"
 )
@@ -24,16 +25,33 @@ func hasValue(values []value, text []byte) bool {
 	return slices.ContainsFunc(values, func(v value) bool { return bytes.Equal(v.text, text) })
 }
 
-// Find returns a set that masks the secrets among variables, which are NAME=value entries, and those that the rules find.
-func (r *Rules) Find(variables []string) Set {
+// Entries gives the names and values of NAME=value entries.
+func Entries(list []string) iter.Seq2[string, string] {
+	return func(yield func(name, value string) bool) {
+		for _, entry := range list {
+			if name, value, _ := strings.Cut(entry, "="); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// Find returns a set that masks the secrets among variables, and those that the rules find.
+func (r *Rules) Find(variables iter.Seq2[string, string]) Set {
 	if r == nil {
 		return Set{}
 	}
+	var found [][2]string
+	for name, whole := range variables {
+		if whole = strings.TrimSpace(whole); len(whole) >= minLength && r.names.match(strings.ToUpper(name)) {
+			found = append(found, [2]string{name, whole})
+		}
+	}
+	slices.SortFunc(found, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) }) // A value with two names always gets the same mask.
 	set := Set{rules: r}
-	for _, entry := range variables {
-		name, whole, _ := strings.Cut(entry, "=")
-		upper := strings.ToUpper(name)
-		if whole = strings.TrimSpace(whole); len(whole) < minLength || !r.names.match(upper) || r.describesSecret(upper, whole) {
+	for _, variable := range found {
+		name, upper, whole := variable[0], strings.ToUpper(variable[0]), variable[1]
+		if r.describesSecret(upper, whole) {
 			continue
 		}
 		texts := secretParts(whole)

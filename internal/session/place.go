@@ -81,17 +81,6 @@ func (p Place) Environ(dir string) []string {
 	return list
 }
 
-// Variables lists every variable that holds text, exported or not, as NAME=value.
-func (p Place) Variables() []string {
-	list := p.Environ(p.Dir)
-	for item, def := range p.Defined {
-		if def.IsText && !def.Exported {
-			list = append(list, item.Name+"="+def.Value)
-		}
-	}
-	return list
-}
-
 // A Change is what one command did to its shell's state.
 type Change struct {
 	dir      string // empty if it stayed where it started, so that a call's own cwd does not carry over

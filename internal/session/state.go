@@ -1,12 +1,14 @@
 package session
 
 import (
+	"maps"
 	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
 
 	"shellhelper/internal/outcome"
+	"shellhelper/internal/secret"
 )
 
 // A State is the place where a session's next command starts. Only a persistent one changes.
@@ -14,10 +16,11 @@ type State struct {
 	Persistent bool
 	start      Place
 
-	mu      sync.Mutex // guards the next three
+	mu      sync.Mutex // guards the next four
 	place   Place
-	earlier []Place // what RollBack goes back to, from the end: at most the start, and the place before the last change
-	latest  int64   // the number of the last command that has started
+	earlier []Place     // what RollBack goes back to, from the end: at most the start, and the place before the last change
+	latest  int64       // the number of the last command that has started
+	secrets *secret.Set // those of place; nil until they are asked for
 
 	// LastMove is nil until the session has had to leave a folder.
 	LastMove atomic.Pointer[Move]
@@ -40,6 +43,16 @@ func (s *State) Place() Place {
 	return s.place
 }
 
+// Secrets returns the secrets among the variables of Place. It must always be given the same rules.
+func (s *State) Secrets(rules *secret.Rules) secret.Set {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.secrets == nil {
+		s.secrets = new(rules.Find(maps.All(s.place.Env)).With(rules.Find(s.place.Defined.Variables())))
+	}
+	return *s.secrets
+}
+
 // Started notes that the command with this number has a shell.
 func (s *State) Started(number int64) {
 	s.mu.Lock()
@@ -54,10 +67,13 @@ func (s *State) Apply(number int64, c Change) bool {
 	if s.latest > number {
 		return false
 	}
+	if c.dir == "" && len(c.defined) == 0 {
+		return true
+	}
 	if c.defines() {
 		s.earlier = append(s.earlier[:min(len(s.earlier), 1)], s.place)
 	}
-	s.place = s.place.After(c)
+	s.place, s.secrets = s.place.After(c), nil
 	return true
 }
 
@@ -69,6 +85,7 @@ func (s *State) RollBack() bool {
 	last := len(s.earlier) - 1
 	if last >= 0 {
 		s.place.Env, s.place.Defined, s.earlier = s.earlier[last].Env, s.earlier[last].Defined, s.earlier[:last]
+		s.secrets = nil
 	}
 	return last >= 0
 }
