@@ -43,7 +43,7 @@ func beVictim(role string) {
 func (w *world) kill(role string, random *rand.Rand, usual time.Duration) time.Duration {
 	self, _ := os.Executable()
 	cmd := exec.Command(self, w.Root, w.Home, fmt.Sprint(w.Limit))
-	cmd.Env = append(os.Environ(), victimRole+"="+role)
+	cmd.Env = append(os.Environ(), victimRole+"="+role, "GORACE=atexit_sleep_ms=0") // Most kills would fall in that sleep.
 	output, _ := cmd.StdoutPipe()
 	w.must(cmd.Start())
 	_, _ = bufio.NewReader(output).ReadString('\n')
