@@ -3,6 +3,7 @@
 package output
 
 import (
+	"errors"
 	"os"
 	"syscall"
 )
@@ -14,4 +15,10 @@ func rawConn(file *os.File) syscall.RawConn {
 }
 
 // readNow fails with EAGAIN where it would have to wait.
-func readNow(fd uintptr, p []byte) (int, error) { return syscall.Read(int(fd), p) }
+func readNow(fd uintptr, p []byte) (int, error) {
+	n, err := syscall.Read(int(fd), p)
+	if errors.Is(err, syscall.EIO) { // Linux may say that a terminal has closed before its last bytes have arrived. The next read waits for them.
+		return syscall.Read(int(fd), p)
+	}
+	return n, err
+}

@@ -10,7 +10,7 @@ from types import MappingProxyType
 import pytest
 from support import eventually
 
-from shellhelper import CommandTimeout, ExecutionError, InvalidArguments
+from shellhelper import CommandTimeout, ExecutionError, InvalidArguments, Shell
 
 
 def test_a_failing_command_is_a_result(sh):
@@ -166,3 +166,16 @@ def test_a_listener_that_raises_ends_the_command(sh, sleeper):
     with pytest.raises(LookupError):
         sh.run(sleeper.command, on_output=fail)
     assert sleeper.gone()
+
+
+@pytest.mark.heavy
+def test_the_last_bytes_on_a_terminal_are_never_lost():
+    """Linux reports a terminal's end too early about once in thousands of runs, and more often on a busy machine."""
+    command = "exec sh -c 'for n in 1 2 3 4 5 6; do printf $n; done; printf end'"
+
+    def outputs(_):
+        with Shell(shell="sh") as sh:
+            return {sh.run(command, tty=True).stdout for _ in range(2500)}
+
+    with ThreadPoolExecutor(6) as threads:
+        assert set().union(*threads.map(outputs, range(6))) == {"123456end"}
