@@ -14,7 +14,7 @@ from . import system
 from .speed import FLOOD, seconds
 from .tables import show
 
-ROUNDS = 5
+ROUNDS = 15
 SOURCE_SIZE = 16 << 20
 
 
