@@ -94,6 +94,7 @@ Feature: Ordinary work in the sandbox
 
   Rule: The repository around the workspace is usable
 
+    @no-sandbox
     Scenario Outline: Git commits from <place>, and a change to its hooks is told
       Given the operator has run `git config --global user.name a && git config --global user.email a@b && git init -q lib && git -C lib commit -q --allow-empty -m one`
       And the operator has run `git init -q app && cd app && git -c protocol.file.allow=always submodule -q add ../lib && mkdir sub lib/sub`

@@ -23,7 +23,7 @@ Feature: Running short of processes or descriptors
     Then the result has `{"cause": "timeout"}`
     And no process is left
 
-  @needs-unshare
+  @needs-unshare @no-sandbox
   Scenario: More calls than the limit on processes has room for
     Given the helper's user may have 64 processes
     When the model starts `read -t 1 <>gate` 32 times
@@ -31,6 +31,7 @@ Feature: Running short of processes or descriptors
     When the model runs `echo next`
     Then the result has `{"stdout": "next\n"}`
 
+  @no-sandbox
   Scenario Outline: More calls than <limit> descriptors have room for
     Given the helper is started with `prlimit --nofile=<limit>`
     When the model starts `sleep 0.5` 32 times

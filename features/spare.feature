@@ -1,6 +1,7 @@
 Feature: A shell that is ready before its call
   After a call, the next shell is started ahead. It gets a command only if a new shell would be no different.
 
+  @no-sandbox
   Scenario Outline: The spare takes the next call, with the session's state, under <settings>
     Given the settings `<settings>`
     And a session "state" with `{"persistent": true}`
@@ -18,6 +19,7 @@ Feature: A shell that is ready before its call
       | --shell dash    |
       | --preset coding |
 
+  @no-sandbox
   Scenario: A spare reports the stages of a pipeline
     When the model runs `true`
     And a spare shell waits
@@ -25,6 +27,7 @@ Feature: A shell that is ready before its call
     Then the spare shell has run the call
     And the text says `stage 1 of 2 failed with exit code 3`
 
+  @no-sandbox
   Scenario: A spare counts its seconds from the call
     When the model runs `true`
     And a spare shell waits
@@ -105,6 +108,7 @@ Feature: A shell that is ready before its call
     And the operator has run `sleep 0.2`
     Then no spare shell waits
 
+  @no-sandbox
   Scenario: A refused call runs nothing, and leaves the spare waiting
     When the model runs `true`
     And a spare shell waits

@@ -72,7 +72,7 @@ Feature: A stopped program says where it was
       | go test ./... | single    |
       | go test       | crash     |
 
-  @needs-javac
+  @needs-javac @no-sandbox
   Scenario: A JVM says where it was, and its shutdown hook still runs
     Given a file "Stuck.java" with:
       """
