@@ -17,7 +17,7 @@ Feature: What a command changed
 
   Scenario: Many files are counted by folder, and a host gets the first 100
     When the model runs `sed -i s/name/title/ src/*; mkdir out; cd out; touch $(seq 150)`
-    Then the text says `[Exit code 0, and no output.]…[Modified "src/" (6 files); created "out/" (150 files). To undo: `
+    Then the text says `[Exit code 0, and no output.]…[Modified 6 files (in "src/"); created 150 files (in "out/"). To undo: `
     And the result has `{"changes": {"count": 156}}`
     And the host got 100 created paths
 

@@ -38,12 +38,20 @@ Feature: Undo
     Then the result has `{"exit_code": 0, "stdout": "Undid … (rm src/*): 3 created. To take that back: shellhelper undo …"}`
     And the workspace is as it was
 
+  @no-sandbox
   Scenario: A spare shell works in the folder that an undo has brought back
     When the model runs `rm -r src`
     And the model runs `shellhelper undo && cd src`
     And a spare shell waits
     And the model runs `echo $$; cat f1.py; rm f2.py`
     Then the result has `{"stdout": "{{spare}}\nname 1\n", "changes": {"deleted": ["src/f2.py"], "count": 1}}`
+
+  Scenario: A commit that would go back with a file is named, before the undo and after it
+    Given the operator has run `git init -q -b main; git config user.name a; git config user.email a@b; git commit -q --allow-empty -m one`
+    When the model runs `git add src; git commit -qm two; echo slip > src/f2.py`
+    Then the text says `[Modified "src/f2.py"; moved git's "main". To undo: `
+    When the model runs `shellhelper undo`
+    Then the text says `: 1 modified, git's main moved. To take that back: `
 
   Scenario: An undo is one change, which can be undone
     When the model runs `echo new > new; rm src/f1.py`
@@ -212,7 +220,7 @@ Feature: Undo
       | a checkout          | git checkout .                                                                     | Modified "src/f1.py". To undo             |
       | a clean             | git clean -fdx                                                                     | Deleted ".env", "app.db", "draft.md", "empty/"; deleted ".venv/", "node_modules/", which |
       | a hard reset        | git reset --hard HEAD~3                                                            | Deleted "lib/3.go", "lib/4.go", "lib/5.go"; modified …To undo |
-      | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | modified …"version". To undo                             |
+      | a bad rebase        | git rebase --autostash --onto HEAD~4 HEAD~1                                        | modified …"version"; moved git's "HEAD". To undo |
       | a lost repository   | rm -rf .git                                                                        | Deleted ".git/". To undo                  |
       | a file sent to itself | sed s/name/title/ src/f2.py > src/f2.py                                          | Emptied "src/f2.py". To undo             |
       | a dropped table     | python3 -c "import sqlite3; sqlite3.connect('app.db').execute('drop table users')" | Modified "app.db". To undo              |

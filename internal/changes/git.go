@@ -2,10 +2,12 @@ package changes
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -27,6 +29,28 @@ func isGitObject(path string) bool {
 	inside := path[len(git):]
 	return git != "" && (strings.HasPrefix(inside, "/objects/") || strings.HasPrefix(inside, "/lfs/objects/") ||
 		strings.HasPrefix(inside, "/modules/") && strings.Contains(inside, "/objects/"))
+}
+
+// maxRefs bounds the names in a text.
+const maxRefs = 3
+
+// movedRefs names the first of the branches, stashes and HEADs that entries change, in repositories that were there before and after.
+// An undo takes commits back with those, which the names of files would not show.
+func movedRefs(entries []Entry) (names []string) {
+	for _, e := range entries {
+		git := gitFolder(e.Path)
+		name, isBranch := strings.CutPrefix(e.Path[len(git):], "/logs/refs/heads/") // The file of a branch itself also goes when git packs it.
+		if git == "" || !isBranch && name != "/HEAD" && name != "/logs/refs/stash" || cmp.Or(e.before, e.after).is(folder) {
+			continue
+		}
+		if !isBranch {
+			name = baseName(name)
+		}
+		if whole, found := find(entries, git); (!found || whole.way() == modified) && len(names) < maxRefs && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // maxIndex is above the size of git's index for the most files that are tracked.

@@ -75,6 +75,9 @@ func brief(entries []Entry) string {
 			parts = append(parts, fmt.Sprint(count, " ", verbs[way]))
 		}
 	}
+	if refs := movedRefs(entries); len(refs) > 0 {
+		parts = append(parts, "git's "+Show(strings.Join(refs, " and "))+" moved")
+	}
 	return cmp.Or(strings.Join(parts, ", "), "only in .git")
 }
 
@@ -118,7 +121,7 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(names[created]) + len(names[modified]) + len(names[deleted]),
 		Summary: outcome.Summary{
 			Created: group(names[created]), Modified: group(edited), Emptied: group(emptied), Deleted: group(destroyed),
-			Lost: group(lost), Rebuilt: group(toRebuild), CanRestore: canRestore,
+			Lost: group(lost), Rebuilt: group(toRebuild), Refs: movedRefs(c.entries), CanRestore: canRestore,
 		},
 	}
 	if c.ID != "" {
@@ -135,7 +138,18 @@ func forHost(names []string) []string {
 	return paths
 }
 
-// group gives names one by one if they are few, and otherwise by folder.
+// commonFolder returns the deepest folder that holds all of names, with its slash, or "".
+func commonFolder(names []string) string {
+	above := parent(strings.TrimSuffix(names[0], "/"))
+	for _, name := range names {
+		for !isUnder(parent(strings.TrimSuffix(name, "/")), above) {
+			above = parent(above)
+		}
+	}
+	return strings.TrimPrefix(above+"/", "/")
+}
+
+// group gives names one by one as far as there is room, and the rest by folder.
 func group(names []string) (groups []outcome.Group) {
 	if len(names) <= maxGroups {
 		for _, name := range names {
@@ -143,27 +157,21 @@ func group(names []string) (groups []outcome.Group) {
 		}
 		return groups
 	}
-	above := parent(strings.TrimSuffix(names[0], "/"))
+	above, members := commonFolder(names), map[string][]string{}
 	for _, name := range names {
-		for !isUnder(parent(strings.TrimSuffix(name, "/")), above) {
-			above = parent(above)
-		}
-	}
-	above = strings.TrimPrefix(above+"/", "/")
-	members := map[string]outcome.Group{}
-	for _, name := range names {
-		key := name
-		if i := strings.IndexByte(name[len(above):], '/'); i >= 0 {
-			key = name[:len(above)+i+1]
-		}
-		if g, isKnown := members[key]; isKnown {
-			members[key] = outcome.Group{Path: key, Files: max(g.Files, 1) + 1}
-		} else {
-			members[key] = outcome.Group{Path: name}
-		}
+		key, _, _ := strings.Cut(name[len(above):], "/")
+		members[key] = append(members[key], name)
 	}
 	if len(members) > maxGroups && above != "" {
 		return []outcome.Group{{Path: above, Files: len(names)}}
+	}
+	room := max(0, maxGroups-len(members))
+	for _, key := range slices.Sorted(maps.Keys(members)) {
+		if inside := members[key]; len(inside)-1 <= room {
+			groups, room = append(groups, group(inside)...), room-(len(inside)-1)
+		} else {
+			groups = append(groups, outcome.Group{Path: cmp.Or(commonFolder(inside), key+"/"), Files: len(inside)})
+		}
 	}
 	// A repository may be the greatest loss, and an empty folder is the least.
 	weight := func(g outcome.Group) int {
@@ -174,7 +182,7 @@ func group(names []string) (groups []outcome.Group) {
 		}
 		return g.Files
 	}
-	groups = slices.SortedFunc(maps.Values(members), func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
+	slices.SortFunc(groups, func(a, b outcome.Group) int { return cmp.Or(weight(b)-weight(a), cmp.Compare(a.Path, b.Path)) })
 	if len(groups) <= maxGroups {
 		return groups
 	}

@@ -72,6 +72,13 @@ func changed(o outcome.Outcome) string {
 	if len(s.Rebuilt) > 0 {
 		deeds = append(deeds, "deleted "+inGroups(s.Rebuilt)+", which a tool can rebuild and undo cannot")
 	}
+	if len(s.Refs) > 0 {
+		names := make([]string, len(s.Refs))
+		for i, name := range s.Refs {
+			names[i] = path(name)
+		}
+		deeds = append(deeds, "moved git's "+strings.Join(names, " and "))
+	}
 	if len(deeds) == 0 {
 		deeds = []string{"changed files inside .git"}
 	}
@@ -107,7 +114,7 @@ func inGroups(groups []outcome.Group) string {
 		case g.Path == "":
 			parts = append(parts, fmt.Sprintf("and %d more", g.Files))
 		default:
-			parts = append(parts, fmt.Sprintf("%s (%d files)", path(g.Path), g.Files))
+			parts = append(parts, fmt.Sprintf("%d files (in %s)", g.Files, path(g.Path)))
 		}
 	}
 	return strings.Join(parts, ", ")

@@ -47,6 +47,7 @@ type Summary struct {
 	Modified, Emptied []Group  // each without the other
 	Lost              []Group  // what undo cannot bring back, without Rebuilt
 	Rebuilt           []Group  // the deleted folders that a tool rebuilds
+	Refs              []string // some of git's branches and the like that moved
 	CanRestore        bool     // undo can bring back something that was deleted or overwritten, and the command was no undo
 	Unwatched         []string // the paths in which a change would not be seen
 	Shared            bool     // another command ran at the same time
