@@ -75,7 +75,7 @@ func shellTool(o Options) Tool {
 		carriedOver(o) +
 		atTimeout(o)
 	if o.StallsMakeJobs {
-		description += " If stuck, it comes back early as a job."
+		description += " If seen to be stuck, it comes back early as a job."
 	}
 	if o.IdleTimeout > 0 {
 		description += " It is stopped if it prints nothing for " + format(o.IdleTimeout) + " s."
