@@ -100,7 +100,7 @@ func (w *world) processes() (found []process) {
 }
 
 func (w *world) named(name string) []process {
-	return slices.DeleteFunc(w.processes(), func(p process) bool { return p.name != name || p.isSpare() })
+	return slices.DeleteFunc(w.processes(), func(p process) bool { return p.name != name || p.isSpare() || p.isKeepersFork() })
 }
 
 // settlesBy reports whether, before deadline, the command had a process called name and had stopped
@@ -127,7 +127,13 @@ func (p process) isOurs() bool {
 	return slices.Contains([]string{"shellhelper", "shellkeeper", "shellsandbox"}, p.name)
 }
 
-func (p process) isNoCommand() bool { return p.isOurs() || p.isSpare() }
+// isKeepersFork holds for a shell before its exec, when it still has the name of one of its keeper's threads.
+// A spare goes through that at some time after a call.
+func (p process) isKeepersFork() bool {
+	return (p.name == "shellkeeper" || p.name == "exe") && readProcess(p.parent).name == "shellkeeper"
+}
+
+func (p process) isNoCommand() bool { return p.isOurs() || p.isKeepersFork() || p.isSpare() }
 
 func expectNone(left []process) error { return expect(len(left) == 0, "these are left: %v", left) }
 
@@ -138,7 +144,7 @@ func (w *world) nothingLeftNow() error {
 	var left []process
 	for _, pid := range pids() {
 		p := readProcess(pid)
-		if !p.isOurs() && (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) && !p.isSpare() {
+		if (w.owns(pid) || p.state == "Z" && w.owns(p.parent)) && !p.isNoCommand() {
 			left = append(left, p)
 		}
 	}

@@ -151,7 +151,8 @@ Feature: Nothing is left behind
     Then the result has `{"stdout": "next\n"}`
 
   Scenario: A spare keeper that is lost but not yet reaped costs no call
-    Given the model runs `true`
+    # A call with a variable of its own leaves no spare shell on that keeper.
+    Given the host calls "shell" with `{"arguments": {"command": "true"}, "env": {"A": "a"}}`
     When the keeper's link breaks
     And the model runs `echo next >> log; cat log`
     Then the result has `{"stdout": "next\n"}`
