@@ -14,7 +14,7 @@ from pathlib import Path
 
 import anyio
 import pytest
-from support import agent, descendants, eventually
+from support import agent, descendants
 
 import shellhelper
 from shellhelper import AsyncShell, Shell
@@ -82,14 +82,14 @@ def from_another_thread(action):
 @pytest.mark.filterwarnings("ignore:coroutine .* was never awaited")
 @pytest.mark.parametrize("padding", [0, 100_000], ids=["one write", "many writes"])
 def test_an_exception_at_any_opcode_of_a_call_leaves_the_helper_well(client, scope, padding, stride):
-    with client(**NO_PINGS) as sh, sh.session(env={"KEPT": "yes"}) as sub:
+    with client(**NO_PINGS) as sh, sh.session(env={"KEPT": "yes"}, persistent=True) as sub:
         helper, command = sh.info()["pid"], ": #" + "x" * padding
         for step in itertools.count(0, stride):
             if not (opcode := interrupt(lambda: sub.run(command), step, scope)):
                 break
             if opcode in ("YIELD_VALUE", "YIELD_FROM"):
                 # No signal arrives here. Python closes the inner coroutine, which can cancel but cannot wait.
-                eventually(lambda: sh.run("true") and sh.info()["running"] == 0)
+                sub.run("true")  # This waits for its turn behind that call.
             info = from_another_thread(sh.info)
             assert (info["pid"], info["running"]) == (helper, 0), step
         assert step > 200
