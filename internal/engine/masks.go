@@ -12,7 +12,6 @@ import (
 	"shellhelper/internal/run"
 	"shellhelper/internal/script"
 	"shellhelper/internal/secret"
-	"shellhelper/internal/session"
 	"shellhelper/validate"
 )
 
@@ -22,8 +21,13 @@ const wholeOutput = 16 << 20
 // maskVariables keeps the secrets of the session as it stands, and of the call's own variables, out of the call.
 func (c *call) maskVariables() {
 	if rules := c.engine.secretRules; rules != nil {
-		own := session.Place{Env: map[string]string{}}.With(c.Controls.Env)
-		c.mask(rules.Find(maps.All(own.Env)).With(c.session.State.Secrets(rules)).With(c.engine.inherited))
+		own := map[string]string{}
+		for name, value := range c.Controls.Env {
+			if value != nil {
+				own[name] = *value
+			}
+		}
+		c.mask(rules.Find(maps.All(own)).With(c.session.State.Secrets(rules)).With(c.engine.inherited))
 	}
 }
 

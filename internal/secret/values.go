@@ -41,19 +41,18 @@ func (r *Rules) Find(variables iter.Seq2[string, string]) Set {
 	if r == nil {
 		return Set{}
 	}
-	var found [][2]string
+	type variable struct{ name, upper, whole string }
+	var found []variable
 	for name, whole := range variables {
-		if whole = strings.TrimSpace(whole); len(whole) >= minLength && r.names.match(strings.ToUpper(name)) {
-			found = append(found, [2]string{name, whole})
+		upper := strings.ToUpper(name)
+		if whole = strings.TrimSpace(whole); len(whole) >= minLength && r.names.match(upper) && !r.describesSecret(upper, whole) {
+			found = append(found, variable{name, upper, whole})
 		}
 	}
-	slices.SortFunc(found, func(a, b [2]string) int { return strings.Compare(a[0], b[0]) }) // A value with two names always gets the same mask.
+	slices.SortFunc(found, func(a, b variable) int { return strings.Compare(a.name, b.name) }) // A value with two names always gets the same mask.
 	set := Set{rules: r}
-	for _, variable := range found {
-		name, upper, whole := variable[0], strings.ToUpper(variable[0]), variable[1]
-		if r.describesSecret(upper, whole) {
-			continue
-		}
+	for _, v := range found {
+		name, upper, whole := v.name, v.upper, v.whole
 		texts := secretParts(whole)
 		if r.listed.match(upper) || len(texts) > 0 && !strings.Contains(whole, "\n") || isSecretValue(whole) {
 			texts = append(texts, whole, strings.ReplaceAll(whole, "\n", "\r\n")) // A terminal makes the second.
