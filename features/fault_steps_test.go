@@ -71,7 +71,7 @@ var usersMade atomic.Int32
 
 // leaveRoot gives the scenario a user id of its own, which can still reach the binary and the coverage folder.
 func (w *world) leaveRoot() error {
-	id := 50_000 + os.Getpid()%300*32 + int(usersMade.Add(1))%32
+	id := 50_000 + os.Getpid()%60*256 + int(usersMade.Add(1))%256
 	w.wrap(fmt.Sprintf("setpriv --reuid %d --regid %[1]d --clear-groups --inh-caps +dac_override --ambient-caps +dac_override", id))
 	return w.check(fmt.Sprintf("chown -R %d ..", id))
 }

@@ -28,8 +28,9 @@ Feature: Running short of processes or descriptors
     Given the helper's user may have 64 processes
     When the model starts `read -t 1 <>gate` 32 times
     Then each of 32 calls runs or is told `the limit on processes and threads is reached. Retry`, and at least one runs
-    When the model runs `echo next`
-    Then the result has `{"stdout": "next\n"}`
+    # These are more processes than fit beside keepers that have stayed.
+    When the model runs `for i in $(seq 14); do sleep 0.3 & done; wait; echo next`
+    Then the result has `{"stdout": "next\n", "stderr": ""}`
 
   @no-sandbox
   Scenario Outline: More calls than <limit> descriptors have room for

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/sys/unix"
 
 	"shellhelper/internal/keeper"
@@ -37,9 +37,7 @@ type Pool struct {
 	opening  sync.Mutex
 	spawners spawners
 	spares   spares
-	// starting is read-locked by each call that is getting a keeper, and locked by retryAlone.
-	starting      sync.RWMutex
-	failedRetries atomic.Int64
+	room     room
 
 	mu           sync.Mutex // guards the rest, and is held while reaping, so that a pid in alive is never reused
 	alive        map[int]*handle
@@ -50,6 +48,7 @@ type Pool struct {
 // NewPool starts no process yet.
 func NewPool(o Options) *Pool {
 	p := &Pool{options: o, subreaper: keeper.BecomeSubreaper(), childEnds: make(chan os.Signal, 1), alive: map[int]*handle{}}
+	p.room.turns = semaphore.NewWeighted(allTurns)
 	sealInherited()
 	signal.Notify(p.childEnds, unix.SIGCHLD)
 	cores := min(runtime.GOMAXPROCS(0), helperCores)
@@ -127,7 +126,7 @@ func (p *Pool) leaveIdle(k *handle) bool {
 // retires at once those that are under old rules of the sandbox.
 func (p *Pool) takeIdle() *handle {
 	for {
-		k := p.popIdle()
+		k := p.popIdle(0)
 		if k == nil || p.isCurrent(k) {
 			return k
 		}
@@ -135,10 +134,11 @@ func (p *Pool) takeIdle() *handle {
 	}
 }
 
-func (p *Pool) popIdle() *handle {
+// popIdle returns nil unless more than staying keepers are idle.
+func (p *Pool) popIdle(staying int) *handle {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.idle) == 0 {
+	if len(p.idle) <= staying {
 		return nil
 	}
 	k := p.idle[len(p.idle)-1]
@@ -149,6 +149,7 @@ func (p *Pool) popIdle() *handle {
 
 // release takes back a keeper whose tree is empty.
 func (p *Pool) release(k *handle) {
+	defer p.shed()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.alive[k.PID] != k {

@@ -16,10 +16,10 @@ const keeperKilled = "its keeper process was killed"
 func (p *Pool) Start(ctx context.Context, c Command) (t *Tree, failure *outcome.StartError) {
 	p.refreshSandbox(c)
 	if t = p.takeSpare(c); t == nil {
-		t, failure = p.start(ctx, c, anyKeeper)
+		t, failure = p.startInRoom(ctx, c, anyKeeper)
 	}
 	if failure != nil && failure.Reason == keeperKilled { // A keeper that has died counts as idle until it is reaped.
-		t, failure = p.start(ctx, c, newKeeper)
+		t, failure = p.startInRoom(ctx, c, newKeeper)
 	}
 	if failure == nil {
 		failure = t.give()
@@ -42,16 +42,11 @@ const (
 // start returns a tree whose shell will wait at its gate.
 func (p *Pool) start(ctx context.Context, c Command, choice keeperChoice) (*Tree, *outcome.StartError) {
 	t := newTree()
-	t.pool, t.unconfined, t.choice = p, c.Unconfined, choice
-	p.starting.RLock()
-	theirs, failure := t.open(ctx, c)
+	t.pool = p
+	theirs, failure := t.open(ctx, c, choice)
 	defer closeFiles(theirs[:]...)
 	if failure == nil {
 		failure = t.awaitKeeper(ctx)
-	}
-	p.starting.RUnlock()
-	if failure != nil && failure.Reason == keeper.ProcessLimit {
-		failure = t.retryAlone(ctx, failure)
 	}
 	if failure == nil {
 		failure = t.startShell(ctx, c, t.descriptors(theirs))
@@ -64,7 +59,7 @@ func (p *Pool) start(ctx context.Context, c Command, choice keeperChoice) (*Tree
 }
 
 // open gives t its files, its streams and a keeper. It returns the shell's ends, even when it fails.
-func (t *Tree) open(ctx context.Context, c Command) (theirs shellEnds, failure *outcome.StartError) {
+func (t *Tree) open(ctx context.Context, c Command, choice keeperChoice) (theirs shellEnds, failure *outcome.StartError) {
 	t.pool.opening.Lock()
 	defer t.pool.opening.Unlock()
 	if t.script, failure = t.pool.createScriptFile(); failure != nil {
@@ -80,42 +75,20 @@ func (t *Tree) open(ctx context.Context, c Command) (theirs shellEnds, failure *
 	if err != nil {
 		return theirs, keeper.SystemFault("open the command's pipes or terminal", err)
 	}
-	return theirs, t.takeKeeper(ctx)
+	return theirs, t.takeKeeper(ctx, c.Unconfined, choice)
 }
 
 // takeKeeper prefers an idle keeper to a new one. The caller holds the pool's opening.
-func (t *Tree) takeKeeper(ctx context.Context) (failure *outcome.StartError) {
-	if t.keeper = nil; t.choice != newKeeper && !t.unconfined {
+func (t *Tree) takeKeeper(ctx context.Context, unconfined bool, choice keeperChoice) (failure *outcome.StartError) {
+	if choice != newKeeper && !unconfined {
 		t.keeper = t.pool.takeIdle()
 	}
 	switch {
 	case t.keeper != nil:
-	case t.choice == idleKeeper:
+	case choice == idleKeeper:
 		failure = &outcome.StartError{Fault: outcome.Shortage, Reason: "no keeper is idle"}
 	default:
-		t.keeper, failure = t.pool.spawnKeeper(ctx, t.unconfined)
-	}
-	return failure
-}
-
-// retryAlone tries once more for a keeper, while no other is starting. Keepers that start together
-// near the limit on processes can each get some of their threads, so that none gets all.
-func (t *Tree) retryAlone(ctx context.Context, failure *outcome.StartError) *outcome.StartError {
-	p := t.pool
-	failedBefore := p.failedRetries.Load()
-	p.starting.Lock()
-	defer p.starting.Unlock()
-	if p.failedRetries.Load() != failedBefore { // A call ahead of this one has just found no room.
-		return failure
-	}
-	p.opening.Lock()
-	failure = t.takeKeeper(ctx)
-	p.opening.Unlock()
-	if failure == nil {
-		failure = t.awaitKeeper(ctx)
-	}
-	if failure != nil {
-		p.failedRetries.Add(1)
+		t.keeper, failure = t.pool.spawnKeeper(ctx, unconfined)
 	}
 	return failure
 }

@@ -17,17 +17,15 @@ import (
 // call End, and then Close.
 type Tree struct {
 	shared
-	pool       *Pool
-	keeper     *handle
-	shell      int // its pid, where there is no subreaper and the keeper lived to say it
-	saidShell  int // its pid by the keeper's word, which is never signalled
-	command    scriptFile
-	gate       *os.File // a line lets the shell go on to its command, and a close makes it exit
-	unconfined bool
-	choice     keeperChoice
-	mayLeave   atomic.Bool
-	left       bool // the keeper goes on with the tree alone
-	released   bool // the keeper is no longer this tree's
+	pool      *Pool
+	keeper    *handle
+	shell     int // its pid, where there is no subreaper and the keeper lived to say it
+	saidShell int // its pid by the keeper's word, which is never signalled
+	command   scriptFile
+	gate      *os.File // a line lets the shell go on to its command, and a close makes it exit
+	mayLeave  atomic.Bool
+	left      bool // the keeper goes on with the tree alone
+	released  bool // the keeper is no longer this tree's
 }
 
 // receiveReports records what the keeper says until the tree is empty. A report out of turn counts as the keeper's death.
