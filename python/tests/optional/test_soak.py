@@ -139,7 +139,7 @@ def test_nothing_is_left_and_memory_is_flat(settings, weights, tmp_path, monkeyp
     project.mkdir()
     (tmp_path / "tmp").mkdir()
     monkeypatch.chdir(project)
-    monkeypatch.setenv("SOAK_TOKEN", "made-up-token")
+    monkeypatch.setenv("SOAK_TOKEN", "made-up-7Hq2xK9w")
     monkeypatch.setenv("TMPDIR", str(tmp_path / "tmp"))
     seed = int(os.environ.get("SEED", random.randrange(10**6)))
     print(f"\nSEED={seed}")
