@@ -31,6 +31,16 @@ func isGitObject(path string) bool {
 		strings.HasPrefix(inside, "/modules/") && strings.Contains(inside, "/objects/"))
 }
 
+// loggedRef returns the ref whose log is at path, such as "heads/main", or "". Git removes the log with a
+// branch or a stash that is deleted, whereas the ref's own file also goes when git packs it.
+func loggedRef(path string) string {
+	git := gitFolder(path)
+	if ref, isLog := strings.CutPrefix(path[len(git):], "/logs/refs/"); isLog && git != "" {
+		return ref
+	}
+	return ""
+}
+
 // maxRefs bounds the names in a text.
 const maxRefs = 3
 
@@ -39,12 +49,14 @@ const maxRefs = 3
 func movedRefs(entries []Entry) (names []string) {
 	for _, e := range entries {
 		git := gitFolder(e.Path)
-		name, isBranch := strings.CutPrefix(e.Path[len(git):], "/logs/refs/heads/") // The file of a branch itself also goes when git packs it.
-		if git == "" || !isBranch && name != "/HEAD" && name != "/logs/refs/stash" || cmp.Or(e.before, e.after).is(folder) {
+		name, isBranch := strings.CutPrefix(loggedRef(e.Path), "heads/")
+		if git != "" && e.Path == git+"/HEAD" {
+			name = "HEAD"
+		} else if !isBranch && name != "stash" {
 			continue
 		}
-		if !isBranch {
-			name = baseName(name)
+		if cmp.Or(e.before, e.after).is(folder) {
+			continue
 		}
 		if whole, found := find(entries, git); (!found || whole.way() == modified) && len(names) < maxRefs && !slices.Contains(names, name) {
 			names = append(names, name)

@@ -108,8 +108,7 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 	for _, e := range c.entries {
 		switch git := gitFolder(e.Path); {
 		case isSaved(e):
-			// Git removes the log of a branch or a stash that is deleted.
-			canRestore = canRestore || git != "" && e.after == nil && strings.HasPrefix(e.Path, git+"/logs/refs/")
+			canRestore = canRestore || e.after == nil && loggedRef(e.Path) != ""
 		case git != "" && e.losesContent() && !slices.Contains(lost, git+"/"):
 			lost = append(lost, git+"/")
 		case git == "" && e.isCompanion():
