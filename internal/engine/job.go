@@ -45,7 +45,7 @@ func (c *call) shellJob(ctx context.Context) Reply {
 		job.Stop()
 	case "wait":
 		var a run.Answer
-		a, w = c.planWait(parsed.Until, limit)
+		a, w = c.planJobWait(parsed, limit)
 		w.event = c.await(ctx, job, a)
 	case "write":
 		if refusal := c.authorizeWrite(ctx, job, parsed.Input, limit); refusal != nil {

@@ -64,7 +64,7 @@ func (c *call) planAnswer(plan *run.Plan) (w waited) {
 	switch {
 	case plan.Until != nil:
 		plan.Answer, w = c.planWait(plan.Until, c.session.Limits.For(plan.Timeout))
-		plan.Answer.Stall, plan.Answer.Cued = true, false // A server that has come up with other words should not use up the timeout.
+		plan.Answer.Stall = true // A server that has come up with other words should not use up the timeout.
 		return w
 	case plan.Background:
 		plan.Answer = run.Answer{Exit: true, Time: soonest}
@@ -86,11 +86,18 @@ func (c *call) planAnswer(plan *run.Plan) (w waited) {
 
 // planWait plans a wait for a job that starts now. until may be nil.
 func (c *call) planWait(until *regexp.Regexp, limit outcome.Limit) (run.Answer, waited) {
-	a := run.Answer{Match: until, Stall: c.handsBackStalls(), Cued: until != nil && limit.Source == outcome.ByCall, Time: c.answerBy}
+	a := run.Answer{Match: until, Stall: c.handsBackStalls(), Time: c.answerBy}
 	w := waited{until: until != nil, limit: c.engine.settings.AnswerWithin, notes: explain.Clamped(limit, c.levers)}
 	if own := time.Now().Add(policy.Duration(limit.Seconds)); limit.Seconds > 0 && (a.Time.IsZero() || own.Before(a.Time)) {
 		a.Time, w.limit = own, limit.Seconds
 	}
+	return a, w
+}
+
+// planJobWait is planWait for an action on a job. A model that gives both until and a timeout expects more output.
+func (c *call) planJobWait(parsed validate.JobCall, limit outcome.Limit) (run.Answer, waited) {
+	a, w := c.planWait(parsed.Until, limit)
+	a.Cued = parsed.Until != nil && parsed.Timeout != nil
 	return a, w
 }
 

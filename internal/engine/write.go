@@ -28,7 +28,7 @@ func (c *call) write(ctx context.Context, job *run.Run, parsed validate.JobCall,
 			limit.Seconds = xtermAnswerTime
 		}
 	}
-	a, w := c.planWait(parsed.Until, limit)
+	a, w := c.planJobWait(parsed, limit)
 	if parsed.Until == nil { // A prompt is a stall, so a program that reads again ends this wait.
 		a.Input, a.Stall = time.Now(), job.Plan.Xterm
 	}
