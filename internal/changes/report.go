@@ -14,8 +14,8 @@ import (
 const (
 	// maxListed bounds each list of paths that a host gets.
 	maxListed = 100
-	// maxGroups bounds the names and folders of each kind in a text.
-	maxGroups = 5
+	// maxGroups bounds the names and folders of each kind in a text, and maxRepositories those that are named besides.
+	maxGroups, maxRepositories = 5, 2
 )
 
 // listed returns the entries that are shown. Those inside .git are not, nor a folder that came or went with something that is.
@@ -119,8 +119,8 @@ func report(c *Change, isSaved func(Entry) bool) *outcome.Changes {
 		Created: forHost(names[created]), Modified: forHost(names[modified]), Deleted: forHost(names[deleted]),
 		Unsaved: forHost(slices.Concat(lost, toRebuild)), Count: len(names[created]) + len(names[modified]) + len(names[deleted]),
 		Summary: outcome.Summary{
-			Created: group(names[created]), Modified: group(edited), Emptied: group(emptied), Deleted: group(destroyed),
-			Lost: group(lost), Rebuilt: group(toRebuild), Refs: movedRefs(c.entries), CanRestore: canRestore,
+			Created: group(names[created]), Modified: group(edited), Emptied: group(emptied), Deleted: groupLosses(destroyed),
+			Lost: groupLosses(lost), Rebuilt: group(toRebuild), Refs: movedRefs(c.entries), CanRestore: canRestore,
 		},
 	}
 	if c.ID != "" {
@@ -148,6 +148,19 @@ func commonFolder(names []string) string {
 	return strings.TrimPrefix(above+"/", "/")
 }
 
+// groupLosses names the first repositories apart. One may be the greatest loss, and would count as a single file.
+func groupLosses(names []string) (groups []outcome.Group) {
+	var others []string
+	for _, name := range names {
+		if gitFolder(name) != "" && len(groups) < maxRepositories {
+			groups = append(groups, outcome.Group{Path: name})
+		} else {
+			others = append(others, name)
+		}
+	}
+	return append(groups, group(others)...)
+}
+
 // group gives names one by one as far as there is room, and the rest by folder.
 func group(names []string) (groups []outcome.Group) {
 	if len(names) <= maxGroups {
@@ -172,11 +185,9 @@ func group(names []string) (groups []outcome.Group) {
 			groups = append(groups, outcome.Group{Path: cmp.Or(commonFolder(inside), key+"/"), Files: len(inside)})
 		}
 	}
-	// A repository may be the greatest loss, and an empty folder is the least.
+	// An empty folder matters least.
 	weight := func(g outcome.Group) int {
-		if gitFolder(g.Path) != "" {
-			return len(names)
-		} else if g.Files == 0 && !strings.HasSuffix(g.Path, "/") {
+		if g.Files == 0 && !strings.HasSuffix(g.Path, "/") {
 			return 1
 		}
 		return g.Files

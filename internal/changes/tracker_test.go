@@ -238,9 +238,10 @@ func TestNamesAreGroupedByFolder(t *testing.T) {
 		"s/a s/b s/c s/d s/e s/f":           "[{s/ 6}]",
 		"s/a/1 s/a/2 s/b/1 s/b/2 s/b/3 s/c": "[{s/b/ 3} {s/a/1 0} {s/a/2 0} {s/c 0}]",
 		"a/1 a/2 w/d/1 w/d/2 w/d/3 w/d/4":   "[{w/d/ 4} {a/1 0} {a/2 0}]",
-		"a/ b c s/1 s/2 t/1 z/.git/":        "[{z/.git/ 0} {s/ 2} {b 0} {c 0} { 2}]",
+		"a/ b c s/1 s/2 t/1 z/.git/":        "[{z/.git/ 0} {s/ 2} {b 0} {c 0} {t/1 0} {a/ 0}]",
+		"w/.git/ w/1 w/2 w/3 w/4 w/5 w/6":   "[{w/.git/ 0} {w/ 6}]",
 	} {
-		if got := fmt.Sprint(group(strings.Fields(names))); got != want {
+		if got := fmt.Sprint(groupLosses(strings.Fields(names))); got != want {
 			t.Errorf("%s: got %s, want %s", names, got, want)
 		}
 	}
