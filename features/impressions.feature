@@ -36,6 +36,7 @@ Feature: No silent wrong impression
       | command                                              | words                      |
       | true &amp;&amp; echo hi                              | HTML entities              |
       | echo hi &gt; out                                     | HTML entities              |
+      | kill %1; echo next                                   | %1 lasts for only one call |
       | ["echo", "hi"]                                       | a list written as a string |
       | python3 -c 'import os; os.environ["OPENAI_API_KEY"]' | OPENAI_API_KEY is set for the agent, but withheld |
       | read answer </dev/tty                                | "tty": true                |

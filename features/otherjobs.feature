@@ -73,4 +73,8 @@ Feature: A call and the session's jobs
   Scenario: The job that a command waits for is named
     Given the model calls shell with `{"command": "flock lock sh -c 'echo held; sleep 100'", "until": "held"}`
     When the model calls shell with `{"command": "flock lock true", "timeout": 4}`
-    Then the text says `Your job {{job}}…is what it waits for`
+    Then the text says `Your job {{job}}…is what it waited for`
+    When the model calls shell with `{"command": "flock lock true", "until": "never"}`
+    Then the text says `Your job…is what it waits for`
+    When the model stops the job
+    Then the text does not say `is what it wait`

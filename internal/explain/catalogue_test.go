@@ -257,6 +257,7 @@ func jobs(l Levers) []message {
 	overdue.Handback, overdue.Limit = outcome.AtLimit, short
 	killed.Cause, killed.Signal, crashed.LikelySignal = outcome.Signalled, "SIGHUP", "SIGSEGV"
 	return []message{
+		call("a job number", exited(1, facts{Command: "kill %1", Stderr: outcome.Stream{Head: "kill: %1: no such job"}}), l),
 		call("started", running, l),
 		call("started with little budget left", pressed, l),
 		call("a timeout made a job", overdue, l),

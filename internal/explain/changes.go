@@ -101,6 +101,9 @@ func changed(o outcome.Outcome) string {
 	}
 	if s.CanRestore {
 		note += " To undo: shellhelper undo " + *o.Changes.ID
+		if len(s.Refs) > 0 && len(s.Deleted) > 0 { // The files may be wanted back, and the commits kept.
+			note += " (with paths after it, only those)"
+		}
 	}
 	return note
 }

@@ -43,6 +43,7 @@ func effects(l Levers) []message {
 		reply("one file", loud(some(summary{Modified: one, CanRestore: true}))),
 		reply("a file was emptied", loud(some(summary{Emptied: one, CanRestore: true}))),
 		reply("a branch was deleted", loud(&outcome.Changes{ID: new("a1b2c3"), Summary: summary{CanRestore: true}})),
+		reply("a deletion and a commit", loud(some(summary{Deleted: one, Refs: []string{"main"}, CanRestore: true}))),
 		reply("a file and a commit", loud(some(summary{Modified: one, Refs: []string{"HEAD", "main"}, CanRestore: true}))),
 		reply("many files", silent(some(summary{Created: one, Deleted: many, CanRestore: true}))),
 		reply("not all were saved", loud(some(summary{Deleted: many, Lost: one, Rebuilt: groups{{Path: ".venv/"}}, CanRestore: true}))),

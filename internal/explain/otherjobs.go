@@ -27,6 +27,7 @@ type Taken struct {
 	port, lock bool
 	ports      []int // those that its errors name
 	holder     int   // the pid that it waits for, or 0
+	ended      bool
 }
 
 // WhatWasTaken reads that from the verdict on a command, or from its errors.
@@ -34,7 +35,10 @@ func WhatWasTaken(o outcome.Outcome) (t Taken) {
 	if t.holder = o.Diagnosis.Other.PID; o.Cause == outcome.Running {
 		return t
 	}
-	output := lastPart(o.Stdout) + "\n" + lastPart(o.Stderr)
+	if t.ended = true; o.Cause == outcome.Cancelled { // The model has already chosen what to do about that wait.
+		t.holder = 0
+	}
+	output := lastOutput(o)
 	if !o.Succeeded() || slices.Max(append([]int{0}, o.Stages...)) > 0 {
 		t.port, t.lock = portTaken().MatchString(output), lockTaken().MatchString(output)
 	}
@@ -58,7 +62,7 @@ func (t Taken) HeldBy(job outcome.Outcome, locks []string) []string {
 	name := fmt.Sprintf("Your job %s (%s)", job.Job, quoteCommand(job.Command))
 	for _, p := range job.Processes {
 		if p.PID == t.holder {
-			return []string{name + " is what it waits for."}
+			return []string{name + " is what it " + map[bool]string{false: "waits", true: "waited"}[t.ended] + " for."}
 		}
 		for _, port := range p.Ports {
 			if t.port && (len(t.ports) == 0 || slices.Contains(t.ports, port)) {

@@ -39,6 +39,7 @@ var (
 
 	rebasesByHand = lazy(`\bgit\b[^;&|\n]*\brebase\b[^;&|\n]* (-i|--interactive)\b`)
 	editsTodo     = lazy(`(?i)editor|VISUAL=|autosquash|--exec| -x `)
+	unknownJob    = lazy(`(?i)\b(kill|wait|fg|bg|disown):(\d+:)? (%\S*: )?no such job`)
 	failedCd      = lazy(`cd: .*(No such file|can't cd)|cd:\d+: no such file`)
 )
 
@@ -86,6 +87,9 @@ func corrections(o outcome.Outcome, l Levers) []string {
 	failed := failedStages(o.Stages)
 	notes := append(unedited(o), failed...)
 	output := lastOutput(o)
+	if l.Jobs && strings.Contains(o.Command, "%") && unknownJob().MatchString(output) { // Such a kill is seldom the last command.
+		notes = append(notes, "A job number such as %1 lasts for only one call. Use shell_job, or the process's pid.")
+	}
 	if o.Succeeded() && len(failed) == 0 {
 		// The end of input passes for a "no" or an empty answer, unless the command has brought its own.
 		if !o.Terminal && !strings.ContainsAny(o.Command, "<|") && !o.HadInput &&
