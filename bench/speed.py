@@ -55,20 +55,21 @@ def lone(tool: Tool) -> float:
     return 1000 * statistics.median(seconds(lambda: check([tool.run("echo hi")])) for _ in range(10))
 
 
-def paced(tool: Tool) -> float:
+def paced(tool: Tool, command: str = "echo hi") -> float:
     """Leaves a pause before each call, as a model does."""
 
     def after_a_pause() -> float:
         time.sleep(PAUSE)
-        return seconds(lambda: check([tool.run("echo hi")]))
+        return seconds(lambda: check([tool.run(command)]))
 
     return 1000 * statistics.median(after_a_pause() for _ in range(5))
 
 
-def paced_with(title: str, **settings: Any) -> list[str]:
+def paced_with(title: str, command: str, **settings: Any) -> list[str]:
     """Times paced calls with settings that only our clients have, beside asyncio's."""
     with Ours(BASH, **settings) as ours, OursAsync(BASH, **settings) as ours_async, Asyncio(BASH) as bare:
-        figures = dict(zip((Ours, OursAsync, Asyncio), in_turns(paced, 20, [ours, ours_async, bare]), strict=True))
+        times = in_turns(lambda tool: paced(tool, command), 20, [ours, ours_async, bare])
+    figures = dict(zip((Ours, OursAsync, Asyncio), times, strict=True))
     return against_asyncio(title, [figures.get(kind) for kind in TOOLS])
 
 
@@ -138,7 +139,8 @@ def table() -> Iterator[list[str]]:
     yield against_plain("the same under the preset, ms (against a plain call)", preset="coding")
     yield against_plain("the same in the sandbox, ms (against a plain call)", sandbox="workspace")
     yield against_asyncio("`echo hi` under bash with 20 ms between calls, ms", medians(paced, 20, BASH))
-    yield paced_with("those calls under the preset, ms", preset="coding")
+    yield paced_with("those calls under the preset, ms", "echo hi", preset="coding")
+    yield paced_with("the same with `cd . &&` in front, ms", "cd . && echo hi", preset="coding")
     yield against_asyncio("32 at once, calls a second", medians(crowd, 7))
     yield against_asyncio("the agent's own CPU per call, ms", medians(own_cpu, 9))
     yield row("the reply after the deadline, ms", medians(lateness, 15))

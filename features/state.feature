@@ -37,6 +37,21 @@ Feature: A shell that remembers
       | zsh   | a function           | greet() { echo "hi $1"; }      | greet you                       | hi you          |
       | zsh   | an alias             | alias say='echo said'          | say it                          | said it         |
 
+  Scenario Outline: What a function from <source> changes carries over
+    Given a file "start.sh" with:
+      """
+      away() { cd /; }
+      """
+    And the helper is started with `env '<variable>'`
+    When the model runs `away`
+    And the model runs `pwd`
+    Then the result has `{"text": "/\n"}`
+
+    Examples:
+      | source          | variable                      |
+      | the environment | BASH_FUNC_away%%=() { cd /; } |
+      | a start-up file | BASH_ENV={{work}}/start.sh    |
+
   @needs-mksh
   Scenario: A shell that cannot save its state is refused by name
     Given the settings `--shell mksh`

@@ -17,9 +17,15 @@ const (
 	ReachesAnything              // it may read or change what it does not name
 )
 
-// openBuiltins run other text, or take the name of what they read or change as an argument.
-var openBuiltins = strings.Fields(`. alias autoload builtin command compgen declare emulate eval export getopts let local mapfile
-	read readarray readonly set shopt source trap typeset unalias unfunction unset`)
+var (
+	// openBuiltins run other text, or take the name of what they read or change as an argument.
+	openBuiltins = strings.Fields(`. alias autoload builtin command compgen declare emulate enable eval export fc getopts let local
+		mapfile read readarray readonly set shopt source trap typeset unalias unfunction unset`)
+	// changingBuiltins can change the folder, the umask or a variable that they name.
+	changingBuiltins = strings.Fields(`cd dirs jobs popd printf pushd umask wait`)
+	// An assignment in front of one of the specialBuiltins lasts, where a shell follows POSIX.
+	specialBuiltins = strings.Fields(`: break continue exec exit return set shift times`)
+)
 
 // Reach judges command for a shell that has these definitions.
 func (d Definitions) Reach(command string) (reach Reach) {
@@ -29,12 +35,9 @@ func (d Definitions) Reach(command string) (reach Reach) {
 	var walk func(root syntax.Node, inSubshell bool)
 	walk = func(root syntax.Node, inSubshell bool) {
 		syntax.Walk(root, func(node syntax.Node) bool {
-			switch node.(type) {
-			case *syntax.Subshell, *syntax.CmdSubst, *syntax.ProcSubst:
-				if node != root {
-					walk(node, true)
-					return false
-				}
+			if node != root && isSubshell(node) {
+				walk(node, true)
+				return false
 			}
 			if own := d.reachOf(node); own == ReachesAnything || !inSubshell {
 				reach = max(reach, own)
@@ -48,41 +51,67 @@ func (d Definitions) Reach(command string) (reach Reach) {
 	return reach
 }
 
-func (d Definitions) reachOf(node syntax.Node) Reach {
+// KeepsState reports whether the text of command shows that it leaves the state of a shell as d and env have made it.
+// A start-up file or the environment may define functions that d does not know.
+func (s Shell) KeepsState(command string, d Definitions, env []string) bool {
+	isFunction := func(entry string) bool { return strings.Contains(entry, "=() {") }
+	return s.Bash && s.CanWait(env) && !slices.ContainsFunc(env, isFunction) && d.Reach(command) == ReachesNothing
+}
+
+func isSubshell(node syntax.Node) bool {
 	switch n := node.(type) {
+	case *syntax.Subshell, *syntax.ProcSubst:
+		return true
+	case *syntax.CmdSubst:
+		return !n.TempFile && !n.ReplyVar
+	}
+	return false
+}
+
+// reachOf takes any kind of node that it does not know to be harmless for one that sets what it names.
+func (d Definitions) reachOf(node syntax.Node) Reach {
+	harmless := false
+	switch n := node.(type) {
+	case nil, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Block, *syntax.IfClause, *syntax.WhileClause, *syntax.CaseClause, *syntax.CaseItem,
+		*syntax.TimeClause, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted, *syntax.CmdSubst:
+		harmless = true
 	case *syntax.CallExpr:
-		if len(n.Args) == 0 {
-			return ReachesNamed
+		if len(n.Args) > 0 {
+			return d.reachOfCall(n.Args[0].Lit(), n.Args[1:], len(n.Assigns) > 0)
 		}
-		return d.reachOfCall(n.Args[0].Lit(), n.Args[1:])
-	case *syntax.ParamExp:
+	case *syntax.Assign: // It is for one program, or else the node above it says so.
+		harmless = n.Index == nil
+	case *syntax.Redirect:
+		harmless = n.N == nil || !strings.HasPrefix(n.N.Value, "{")
+	case *syntax.ParamExp: // An index or a slice is arithmetic, which can assign.
 		if n.Excl {
 			return ReachesAnything
-		} else if n.Exp != nil && (n.Exp.Op == syntax.AssignUnset || n.Exp.Op == syntax.AssignUnsetOrNull) {
-			return ReachesNamed
 		}
+		assigning := []syntax.ParExpOperator{syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps}
+		harmless = n.Index == nil && n.Slice == nil && (n.Exp == nil || !slices.Contains(assigning, n.Exp.Op))
 	case *syntax.DeclClause:
 		if len(n.Args) == 0 || slices.ContainsFunc(n.Args, func(a *syntax.Assign) bool { return a.Name == nil }) {
 			return ReachesAnything
 		}
-		return ReachesNamed
-	case *syntax.FuncDecl, *syntax.ForClause, *syntax.ArithmCmd, *syntax.ArithmExp, *syntax.LetClause:
-		return ReachesNamed
 	}
-	return ReachesNothing
+	if harmless {
+		return ReachesNothing
+	}
+	return ReachesNamed
 }
 
 // reachOfCall takes an empty name for one that is quoted or expanded.
-func (d Definitions) reachOfCall(name string, args []*syntax.Word) Reach {
+func (d Definitions) reachOfCall(name string, args []*syntax.Word, assigns bool) Reach {
 	_, isFunction := d[Item{Function, name}]
 	_, isAlias := d[Item{Alias, name}]
 	switch {
-	case name == "set" && len(args) > 0: // Its options never carry over.
-		return ReachesNothing
-	case name == "", isFunction, isAlias, strings.Contains(name, `\`), slices.Contains(openBuiltins, name),
-		name == "printf" && len(args) > 0 && args[0].Lit() == "-v":
+	case name == "", isFunction, isAlias, name != "[" && strings.ContainsAny(name, `\*?[{`):
 		return ReachesAnything
-	case name == "cd", name == "pushd", name == "popd", name == "umask":
+	case name == "set" && len(args) > 0 && !assigns: // Its options never carry over.
+		return ReachesNothing
+	case slices.Contains(openBuiltins, name), name == "printf" && len(args) > 0 && args[0].Lit() == "-v":
+		return ReachesAnything
+	case slices.Contains(changingBuiltins, name), assigns && slices.Contains(specialBuiltins, name):
 		return ReachesNamed
 	}
 	return ReachesNothing

@@ -56,6 +56,7 @@ type Options struct {
 	// ReportTo is the path of a file to which it adds a report, if either of the next two asks for one.
 	ReportTo string
 	Keep     Keep
+	NoChange bool               // it may leave out the state after the command; only if KeepsState says so
 	Stages   bool               // only if ReportsStages says so
 	HostEnv  map[string]*string // the changes to its variables that the host made for this command alone
 	Args     []string           // the call's, which the command already ends in
@@ -74,6 +75,7 @@ type Script struct {
 	Argv    []string
 	Text    string
 	Command string
+	Gate    string // the line that it gets at its gate, without the line's end
 	FD      int
 	// ReadyAt is how far the shell has moved the offset of Command's descriptor when it reaches the
 	// command. A shell that opens Text by name makes that file so long instead.
@@ -151,9 +153,15 @@ func (s Shell) Load(command string, o Options) Script {
 	if o.MayWait {
 		gate += "SECONDS=0;"
 	}
+	var line string
+	if o.Keep.CarriesOver() && o.Last == nil { // Text must not depend on the command, so the gate calls off the report.
+		if gate += `[[ -z $__ ]] || { \builtin trap - EXIT; __report() { \builtin return "$1"; }; };`; o.NoChange {
+			line, reports = "unchanged", o.Stages
+		}
+	}
 	// Without --norc, Debian's bash reads ~/.bashrc whenever it seems to run under sshd.
 	return Script{
 		Argv: []string{s.Name, "--norc", "-c", loader}, Text: setUp + gate + bashReadCommand + "\x00", Command: command + "\x00",
-		FD: fd, ReadyAt: int64(len(command)) + 1, Reports: reports,
+		Gate: line, FD: fd, ReadyAt: int64(len(command)) + 1, Reports: reports,
 	}
 }

@@ -69,7 +69,7 @@ func runWith(t *testing.T, shell Shell, o Options, from place, command string) (
 	o.ReportTo = text
 	script := shell.Load(command, o)
 	files := make([]*os.File, script.FD-3)
-	for _, given := range [][2]string{{text, script.Text}, {text + ".command", script.Command}, {text + ".gate", "\n"}} {
+	for _, given := range [][2]string{{text, script.Text}, {text + ".command", script.Command}, {text + ".gate", script.Gate + "\n"}} {
 		if err := os.WriteFile(given[0], []byte(given[1]), 0o600); err != nil {
 			t.Fatal(err)
 		}
@@ -329,16 +329,43 @@ func TestALargeVariableIsLoadedOnlyWhereItMayBeUsed(t *testing.T) {
 
 func TestWhichCommandsCouldChangeState(t *testing.T) {
 	for want, commands := range map[bool][]string{
-		false: {"", "sleep 9", "A=1 make | tail", "exec ./server $PORT", "(cd app; A=1; make)", "echo $(cd app) ${A:-b}", "cd app && make &", "printf a"},
+		false: {"", "sleep 9", "A=1 make | tail", "exec ./server $PORT", "(cd app; A=1; make)", "echo $(cd app) ${A:-b}", "cd app && make &", "[ -f a ] && echo a >b 2>&1"},
 		true: {
 			"cd app; make", "A=1", "export A=1", "unset A", ". ./file", "f() { :; }", "for a in b; do :; done", "echo ${A:=b}", "((a++))",
 			"printf -v a b", `\cd app`, "'cd' app", "if true; then umask 0; fi", strings.Repeat(":;", MaxParsed),
+			"printf %n a", "wait -p a", "jobs -x cd", "dirs -c", "{cd,app}", "c? app", "A=1 :", "exec {a}>b", ": ${a[i++]}", ": ${a:i++}",
+			": ${a@P}", ": $[i++]", "[[ i++ -eq 1 ]]", "coproc a { b; }", "echo ${ cd app; }", "select a in b; do :; done", "cat <<E\n${A:=b}\nE",
 		},
 	} {
 		for _, command := range commands {
 			if could := (Definitions{}).Reach(command) != ReachesNothing; could != want {
 				t.Errorf("for %.40q got %v", command, could)
 			}
+		}
+	}
+}
+
+func TestBashListsNoStateAfterACommandThatKeepsIt(t *testing.T) {
+	bash := installedShells(t)[0]
+	for command, keeps := range map[string]bool{"echo hi; (exit 3)": true, "echo hi; exit 3": true, "echo hi; A=1; exit 3": false} {
+		o := Options{Keep: KeepAll, NoChange: bash.KeepsState(command, nil, nil)}
+		if output, status, state := runWith(t, bash, o, place{Dir: "/"}, command); output != "hi\n" || status != 3 || (state == nil) != keeps {
+			t.Errorf("%q printed %q, ended with %d and reported %v", command, output, status, state)
+		}
+	}
+}
+
+// A bash with a new builtin fails this until someone has judged it.
+func TestEveryBuiltinIsJudged(t *testing.T) {
+	harmless := strings.Fields(`: [ bg bind break caller complete compopt continue disown echo exec exit false fg hash help history kill
+		logout pwd return shift suspend test times true type ulimit`)
+	builtins, err := exec.Command("bash", "-c", "compgen -b").Output()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name := range strings.FieldsSeq(string(builtins)) {
+		if (Definitions{}.Reach(name) == ReachesNothing) != slices.Contains(harmless, name) {
+			t.Errorf("%s is misjudged", name)
 		}
 	}
 }

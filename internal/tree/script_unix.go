@@ -58,7 +58,7 @@ func (t *Tree) give() *outcome.StartError {
 		t.drop()
 		return failure
 	}
-	_, _ = t.gate.WriteString("\n") // A shell that has quit shows as one that did not reach its command.
+	_, _ = t.gate.WriteString(t.script.Gate + "\n") // A shell that has quit shows as one that did not reach its command.
 	closeFiles(t.gate)
 	return nil
 }
