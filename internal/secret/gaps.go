@@ -39,11 +39,14 @@ func colours(text []byte) (found gaps) {
 			return found
 		}
 		from := at + next
-		at = skip(text[:min(len(text), from+maxColour)], from+1, inColour)
+		if at = from + 1; at < len(text) && text[at] != '[' {
+			continue
+		}
+		at = skip(text[:min(len(text), from+maxColour)], at, inColour)
 		if at == len(text) {
 			return found.with(from, at)
 		}
-		if text[from+1] == '[' && (text[at] == 'm' || text[at] == 'K') {
+		if text[at] == 'm' || text[at] == 'K' {
 			found = found.with(from, at+1)
 		}
 	}

@@ -218,6 +218,8 @@ func FuzzFilter(f *testing.F) {
 	f.Add("abcabcabd", "abcabd", "x abcabcabcabd abcabd abca", []byte{3, 1, 0, 7})
 	f.Add("line\none", "one two", "line\r\none two line\none", []byte{1})
 	f.Add("made-up", "", "A_TOKEN='made\x1b[m-up' a://b:made-up@ \x1b[", []byte{9, 5, 2})
+	f.Add("000000", "", "\x1b000000", []byte{})
+	colour := regexp.MustCompile(`\x1b\[[\d\[;:]*([mK]|$)`) // A reader does not see its numbers.
 	f.Fuzz(func(t *testing.T, first, second, text string, sizes []byte) {
 		set := NewRules(append([]string{"?"}, LikelyNames...), []string{"?"}).Find(Entries([]string{"A=" + first, "B=" + second}))
 		got := inPieces(set, text, func() int {
@@ -233,7 +235,7 @@ func FuzzFilter(f *testing.F) {
 		}
 		for _, v := range set.values {
 			// A mask's own letters may happen to complete a value.
-			if value := string(v.text); !strings.ContainsAny(value, "[]$redact\x1b") && strings.Contains(got, value) {
+			if value := string(v.text); !strings.ContainsAny(value, "[]$redact\x1b") && strings.Contains(colour.ReplaceAllString(got, "\x1b"), value) {
 				t.Fatalf("%q is left in %q", value, got)
 			}
 		}
