@@ -91,6 +91,9 @@ func (s *spares) close() {
 
 // tend starts no keeper, so a spare costs one process and no more.
 func (p *Pool) tend(ctx context.Context, c Command, offer chan<- *waitingShell) {
+	if p.room.tight.Load() { // It would hold a keeper that is not idle, and so cannot be shed.
+		return
+	}
 	probe, err := memoryFile()
 	if closeFiles(probe); err != nil { // A session's state must not lie on a disk between calls.
 		return
