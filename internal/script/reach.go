@@ -32,6 +32,11 @@ func (d Definitions) Reach(command string) (reach Reach) {
 	if len(command) > MaxParsed {
 		return ReachesAnything
 	}
+	for item := range d {
+		if item.Kind == Alias && syntax.IsKeyword(item.Name) && strings.Contains(command, item.Name) {
+			return ReachesAnything
+		}
+	}
 	var walk func(root syntax.Node, inSubshell bool)
 	walk = func(root syntax.Node, inSubshell bool) {
 		syntax.Walk(root, func(node syntax.Node) bool {
@@ -81,8 +86,9 @@ func (d Definitions) reachOf(node syntax.Node) Reach {
 		}
 	case *syntax.Assign: // It is for one program, or else the node above it says so.
 		harmless = n.Index == nil
-	case *syntax.Redirect:
-		harmless = n.N == nil || !strings.HasPrefix(n.N.Value, "{")
+	case *syntax.Redirect: // A heredoc has no body yet if more follows on its first line.
+		isUnread := (n.Op == syntax.Hdoc || n.Op == syntax.DashHdoc) && n.Hdoc == nil
+		harmless = !isUnread && (n.N == nil || !strings.HasPrefix(n.N.Value, "{"))
 	case *syntax.ParamExp: // An index or a slice is arithmetic, which can assign.
 		if n.Excl {
 			return ReachesAnything
@@ -100,12 +106,12 @@ func (d Definitions) reachOf(node syntax.Node) Reach {
 	return ReachesNamed
 }
 
-// reachOfCall takes an empty name for one that is quoted or expanded.
+// reachOfCall takes an empty name for one that is quoted or expanded. The parser gives "--" as the name after time.
 func (d Definitions) reachOfCall(name string, args []*syntax.Word, assigns bool) Reach {
 	_, isFunction := d[Item{Function, name}]
 	_, isAlias := d[Item{Alias, name}]
 	switch {
-	case name == "", isFunction, isAlias, name != "[" && strings.ContainsAny(name, `\*?[{`):
+	case name == "", name == "--", isFunction, isAlias, name != "[" && strings.ContainsAny(name, `\*?[{`):
 		return ReachesAnything
 	case name == "set" && len(args) > 0 && !assigns: // Its options never carry over.
 		return ReachesNothing

@@ -329,16 +329,17 @@ func TestALargeVariableIsLoadedOnlyWhereItMayBeUsed(t *testing.T) {
 
 func TestWhichCommandsCouldChangeState(t *testing.T) {
 	for want, commands := range map[bool][]string{
-		false: {"", "sleep 9", "A=1 make | tail", "exec ./server $PORT", "(cd app; A=1; make)", "echo $(cd app) ${A:-b}", "cd app && make &", "[ -f a ] && echo a >b 2>&1"},
+		false: {"", "sleep 9", "A=1 make | tail", "exec ./server $PORT", "(cd app; A=1; make)", "echo $(cd app) ${A:-b}", "cd app && make &", "[ -f a ] && echo a >b 2>&1", "cat >a <<E\nb\nE\nmake"},
 		true: {
 			"cd app; make", "A=1", "export A=1", "unset A", ". ./file", "f() { :; }", "for a in b; do :; done", "echo ${A:=b}", "((a++))",
 			"printf -v a b", `\cd app`, "'cd' app", "if true; then umask 0; fi", strings.Repeat(":;", MaxParsed),
 			"printf %n a", "wait -p a", "jobs -x cd", "dirs -c", "{cd,app}", "c? app", "A=1 :", "exec {a}>b", ": ${a[i++]}", ": ${a:i++}",
 			": ${a@P}", ": $[i++]", "[[ i++ -eq 1 ]]", "coproc a { b; }", "echo ${ cd app; }", "select a in b; do :; done", "cat <<E\n${A:=b}\nE",
+			": <<E; true\n${A:=b}\nE", "time make",
 		},
 	} {
 		for _, command := range commands {
-			if could := (Definitions{}).Reach(command) != ReachesNothing; could != want {
+			if could := (Definitions{{Alias, "time"}: {}}).Reach(command) != ReachesNothing; could != want {
 				t.Errorf("for %.40q got %v", command, could)
 			}
 		}
@@ -347,7 +348,10 @@ func TestWhichCommandsCouldChangeState(t *testing.T) {
 
 func TestBashListsNoStateAfterACommandThatKeepsIt(t *testing.T) {
 	bash := installedShells(t)[0]
-	for command, keeps := range map[string]bool{"echo hi; (exit 3)": true, "echo hi; exit 3": true, "echo hi; A=1; exit 3": false} {
+	for command, keeps := range map[string]bool{
+		"echo hi; (exit 3)": true, "echo hi; exit 3": true, "echo hi; A=1; exit 3": false,
+		"echo hi; { time -- cd /; } 2>&-; exit 3": false,
+	} {
 		o := Options{Keep: KeepAll, NoChange: bash.KeepsState(command, nil, nil)}
 		if output, status, state := runWith(t, bash, o, place{Dir: "/"}, command); output != "hi\n" || status != 3 || (state == nil) != keeps {
 			t.Errorf("%q printed %q, ended with %d and reported %v", command, output, status, state)
