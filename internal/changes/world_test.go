@@ -59,11 +59,12 @@ func (w *world) must(err error) {
 	}
 }
 
-// start starts a new tracker, and waits until it has saved all that it will.
+// start starts a new tracker, and waits until it has saved all that it will and swept its store.
 func (w *world) start() *world {
 	w.stop()
 	w.tracker = Open(w.Options)
 	<-w.tracker.saver.idle()
+	w.tracker.ending.Wait()
 	return w
 }
 
