@@ -169,7 +169,8 @@ Feature: Undo
   Scenario: The user may clear the cache while the helper runs
     Given a workspace sandbox
     When the model runs `true`
-    And the operator has run `rm -r ~/.cache/shellhelper/undo`
+    # The helper's one sweep may add a file while the first rm runs.
+    And the operator has run `rm -r ~/.cache/shellhelper/undo || rm -r ~/.cache/shellhelper/undo`
     And the model runs `rm src/f1.py`
     And the model runs `shellhelper undo >/dev/null; cat src/f1.py`
     Then the result has `{"stdout": "name 1\n"}`
