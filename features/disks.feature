@@ -90,6 +90,15 @@ Feature: Disks that fill or hang
 
   @root
   @needs-unshare
+  Scenario: A helper whose threads wait for a disk that hangs still gets its signals
+    Given the helper has a disk that hangs at "disk"
+    When the host starts "session.open" with `{"cwd": "disk/a"}` 30 times
+    And the host calls "session.open" with `{"cwd": "disk/a"}`
+    And the helper gets SIGTERM
+    Then the helper exits with 143
+
+  @root
+  @needs-unshare
   Scenario Outline: A session's folder that hangs does not delay it when <event>
     Given a persistent session whose folder has begun to hang
     When the model starts `true` as "stuck"

@@ -39,14 +39,17 @@ func (w *world) operatorSteps() steps {
 		"soon the check CODE passes": func(script string) error {
 			return eventually(func() error { return w.check(script) })
 		},
-		"the model starts CODE COUNT times":  w.startOften,
-		"COUNT calls are answered with CODE": w.awaitLatest,
+		"the model starts CODE COUNT times": func(command string, times int) error {
+			return w.startOften("shell", w.params(w.arguments(command, "")), times)
+		},
+		"the host starts NAME with CODE COUNT times": w.startOften,
+		"COUNT calls are answered with CODE":         w.awaitLatest,
 	}
 }
 
-func (w *world) startOften(command string, times int) error {
+func (w *world) startOften(method, params string, times int) error {
 	for range times {
-		if err := w.request("", "shell", w.params(w.arguments(command, ""))); err != nil {
+		if err := w.request("", method, params); err != nil {
 			return err
 		}
 	}

@@ -64,6 +64,14 @@ var commands = []command{
 	{name: "version", summary: "Print the version.", run: printVersion},
 }
 
+// Linux gives a signal to the first thread if it can, where one would be lost during a wait for a dead mount.
+// So that thread runs only the main goroutine, which in a helper waits for the others.
+func init() {
+	if len(os.Args) < 2 || os.Args[1] != keeper.Subcommand { // A keeper's main goroutine does its work.
+		runtime.LockOSThread()
+	}
+}
+
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("shellhelper: ")
