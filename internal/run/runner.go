@@ -113,12 +113,12 @@ func (rn *Runner) command(p Plan) (c tree.Command, shell *script.Shell, failure 
 	}
 	o := p.Script
 	o.MayWait, o.Stages, o.Args = shell.CanWait(p.Env), shell.ReportsStages(p.Command), p.Args
-	o.NoChange = o.Keep.CarriesOver() && shell.KeepsState(p.Command, o.Restore, p.Env)
 	if p.TTY {
 		if self, err := os.Executable(); err == nil {
 			o.Last = []string{self, keeper.TerminalSubcommand}
 		}
 	}
+	o.NoChange = shell.KeepsState(p.Command, o, p.Env)
 	c.Path, c.Script = shell.Path, func(reportTo string) script.Script {
 		o.ReportTo = reportTo
 		return shell.Load(p.Command, o)

@@ -56,12 +56,15 @@ func (d Definitions) Reach(command string) (reach Reach) {
 	return reach
 }
 
-// KeepsState reports whether the text of command shows that it leaves the state of a shell as d and env have made it.
-// A start-up file or the environment may define functions that d does not know.
-func (s Shell) KeepsState(command string, d Definitions, env []string) bool {
+// KeepsState reports whether a shell with o and env can skip its last list, since command's text shows that it changes nothing.
+// The environment, or a start-up file where a shell may not wait, can define functions that o does not know.
+func (s Shell) KeepsState(command string, o Options, env []string) bool {
 	isFunction := func(entry string) bool { return strings.Contains(entry, "=() {") }
-	return s.Bash && s.CanWait(env) && !slices.ContainsFunc(env, isFunction) && d.Reach(command) == ReachesNothing
+	return s.maySkipList(o) && o.MayWait && !slices.ContainsFunc(env, isFunction) && o.Restore.Reach(command) == ReachesNothing
 }
+
+// maySkipList is false where the function that lists the state must also run a last program.
+func (s Shell) maySkipList(o Options) bool { return s.Bash && o.Keep.CarriesOver() && o.Last == nil }
 
 func isSubshell(node syntax.Node) bool {
 	switch n := node.(type) {

@@ -154,7 +154,7 @@ func (s Shell) Load(command string, o Options) Script {
 		gate += "SECONDS=0;"
 	}
 	var line string
-	if o.Keep.CarriesOver() && o.Last == nil { // Text must not depend on the command, so the gate calls off the report.
+	if s.maySkipList(o) { // Text must not depend on the command, so the gate calls off the report.
 		if gate += `[[ -z $__ ]] || { \builtin trap - EXIT; __report() { \builtin return "$1"; }; };`; o.NoChange {
 			line, reports = "unchanged", o.Stages
 		}

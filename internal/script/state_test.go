@@ -352,7 +352,8 @@ func TestBashListsNoStateAfterACommandThatKeepsIt(t *testing.T) {
 		"echo hi; (exit 3)": true, "echo hi; exit 3": true, "echo hi; A=1; exit 3": false,
 		"echo hi; { time -- cd /; } 2>&-; exit 3": false,
 	} {
-		o := Options{Keep: KeepAll, NoChange: bash.KeepsState(command, nil, nil)}
+		o := Options{Keep: KeepAll, MayWait: bash.CanWait(nil)}
+		o.NoChange = bash.KeepsState(command, o, nil)
 		if output, status, state := runWith(t, bash, o, place{Dir: "/"}, command); output != "hi\n" || status != 3 || (state == nil) != keeps {
 			t.Errorf("%q printed %q, ended with %d and reported %v", command, output, status, state)
 		}
