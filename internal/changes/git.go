@@ -49,13 +49,13 @@ const maxRefs = 3
 func movedRefs(entries []Entry) (names []string) {
 	for _, e := range entries {
 		git := gitFolder(e.Path)
-		name, isBranch := strings.CutPrefix(loggedRef(e.Path), "heads/")
-		if git != "" && e.Path == git+"/HEAD" {
-			name = "HEAD"
-		} else if !isBranch && name != "stash" {
+		if git == "" || cmp.Or(e.before, e.after).is(folder) {
 			continue
 		}
-		if cmp.Or(e.before, e.after).is(folder) {
+		name, isBranch := strings.CutPrefix(loggedRef(e.Path), "heads/")
+		if e.Path == git+"/HEAD" {
+			name = "HEAD"
+		} else if !isBranch && name != "stash" {
 			continue
 		}
 		if whole, found := find(entries, git); (!found || whole.way() == modified) && len(names) < maxRefs && !slices.Contains(names, name) {
